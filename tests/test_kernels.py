@@ -58,6 +58,17 @@ def test_amd_grids_count_blocks(tmp_path, call, grid, block):
     ]
 
 
+def test_short_names(tmp_path):
+    names = {
+        "void at::native::(anonymous namespace)::fill<float>(int)": "fill",
+        "_ZN7cutlass6KernelINS_4gemm4GemmEEEvNT_6ParamsE": "Kernel",
+        "_ZN2at12_GLOBAL__N_1L5fill2E4Args": "fill2",
+        "_ZN9999999999999": "_ZN9999999999999",
+    }
+    trace = write_trace(tmp_path / "t.json", [kernel(name, 0, 1) for name in names])
+    assert dict(rows(trace, "select name, short_name from kernels")) == names
+
+
 def test_transfers(tmp_path):
     events = [
         kernel("Memcpy HtoD (Pageable -> Device)", 0, 1, cat="gpu_memcpy", bytes=8),
