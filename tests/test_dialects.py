@@ -56,6 +56,17 @@ def test_xla_on_a_gpu(ask):
     ]
 
 
+def test_xla_takes_a_range_for_an_op_if_gpu_work_names_it(ask):
+    events = [label(701, "/host:CPU"), label(1, "/device:GPU:0"), label(1, "Stream #13(Compute)", tid=9)]
+    events += [
+        event("Thunks::Prepare", 0, 1, 701),
+        event("fusion.1", 2, 5, 701),
+        event("fusion_1", 3, 1, 701, correlation_id="4"),
+        event("fusion_1", 9, 1, tid=9, correlation_id="4", hlo_op="fusion.1"),
+    ]
+    assert ask(events, "select name, gpu_ns from ops") == [[("fusion.1", 1000)]]
+
+
 def test_xla_on_a_tpu_counts_a_loops_body_once(ask):
     events = [label(1, "/device:TPU:0"), label(1, "XLA Ops", tid=1), label(1, "XLA Modules", tid=2)]
     events += [event("while.3", 0, 9), event("fusion.4", 1, 5), event("jit_step", 0, 9, tid=2)]

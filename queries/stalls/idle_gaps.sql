@@ -16,7 +16,7 @@ with longest as materialized (
         unnest([start_ns >> size, end_ns >> size]) as place
     from unfiltered.events
     where 2 * dur_ns >= (select min(dur_ns) from longest)
-        and (kind in ('op', 'annotation', 'runtime') or kind = 'python' and name like '%): %')
+        and (kind in ('op', 'annotation', 'runtime') or kind = 'python' and (name like '%): %' or name like '$%:% %'))
         and track_id in (select track_id from unfiltered.events where kind in ('op', 'annotation', 'runtime'))
 ), doing as (
     select next_id,

@@ -8,7 +8,7 @@ with placed as (
             "correlation_id": "BIGINT", "step_num": "BIGINT", "hlo_op": "VARCHAR", "long_name": "VARCHAR",
             "kernel_details": "VARCHAR", "memcpy_details": "VARCHAR", "memset_details": "VARCHAR"
         }') as a,
-        coalesce(a['kernel_details'], a['memcpy_details'], a['memset_details']) as details
+        coalesce(a['kernel_details'], a['memcpy_details'], a['memset_details'], args ->> 'Memset_details') as details
     from labelled
 ), classified as (
     select * replace (
@@ -31,6 +31,9 @@ with placed as (
             when a.correlation_id is not null then 'runtime'
             when a.step_num is not null then 'annotation'
             when name like 'ThreadpoolListener::%' or name like 'end: %' then 'profiler'
+            when a.long_name like 'ThenExecuteCallback:%' then 'annotation'
+            -- The range that launches an HLO op's work has no args. Only that work says that it is an op.
+            when name in (select a.hlo_op from placed where device is not null) then 'op'
             when a.hlo_op is not null or name like 'PjitFunction(%' or ends_with(a.long_name, ':' || name) then 'op'
             else 'annotation'
         end as kind
