@@ -125,6 +125,21 @@ def gains(*sources, **filters):
     return {(name, trace): gain_ns for name, trace, gain_ns in findings}
 
 
+def test_a_16_bit_sgemm_is_not_fp32(tmp_path):
+    for name, element in {"bf16": "__nv_bfloat16", "fp16": "__half", "fp32": "float"}.items():
+        work = kernel(f"void implicit_convolve_sgemm<{element}, {element}, 1024>(int, float)", 5, 900, 1)
+        write_trace(tmp_path / f"{name}.json", [launch(0, 1), work])
+    assert [key for key in gains(tmp_path) if key[0] == "fp32_products"] == [("fp32_products", 2)]
+
+
+def test_the_compilers_own_launches_are_not_launch_bound(tmp_path):
+    events = [span("aten::add", 100 * n, 90) for n in range(20)]
+    events += [e for n in range(1, 20) for e in (launch(100 * n + 1, n), kernel("k", 100 * n + 5, 1, n))]
+    write_trace(tmp_path / "eager.json", events)
+    write_trace(tmp_path / "tuning.json", [span("_compile.compile_inner (dynamo_timed)", 0, 2000), *events])
+    assert set(gains(tmp_path)) == {("launch_bound", 0), ("recompilation", 1)}
+
+
 def test_a_straggler_is_blamed_only_where_there_is_one(tmp_path):
     for rank in (0, 1):
         Job(rank=rank, steps=1, layers=1).write(tmp_path / f"{rank}.json")

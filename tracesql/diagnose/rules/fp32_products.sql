@@ -21,5 +21,7 @@ left join speedups using (trace_id, device)
 left join (select trace_id, device, compute_major from unfiltered.devices) using (trace_id, device)
 -- Tensor Cores came with compute 7.0, and are of no use to a product with a vector.
 where coalesce(compute_major >= 7, true) and not uses_tensor_cores(name)
-    and regexp_matches(name, '(?i)sgemm|scudnn|f32f32|<float|^Cijk_\w{4}_\w{4}_SB?_') and name not ilike '%gemv%'
+    and regexp_matches(name, '(?i)sgemm|scudnn|f32f32|<float|float2>|^Cijk_\w{4}_\w{4}_SB?_')
+    -- cuDNN has an `sgemm` for 16-bit inputs too.
+    and not regexp_matches(name, '(?i)gemv|__half|bfloat16')
 group by trace_id

@@ -4,9 +4,17 @@
 --   up first.
 -- command: run critical_path -p by=cause,event
 -- threshold: 0.05
-with idle as (
-    select trace_id, event_id, gpu_idle_ns, end_ns - start_ns >= 500000 as is_long from critical_path
-    where cause in ('host', 'launch') and gpu_idle_ns > 0
+with paused as (
+    -- The profiler holds up launches while it tends its buffers, which is the matter of `profiler_overhead`.
+    select p.trace_id, p.start_ns, sum(overlap_ns(p.start_ns, p.end_ns, e.start_ns, e.end_ns)) as paused_ns
+    from critical_path p join unfiltered.events e using (trace_id)
+    where p.end_ns - p.start_ns >= 500000 and e.start_ns < p.end_ns and p.start_ns < e.end_ns
+        and category = 'overhead' and regexp_matches(name, 'Buffer (Request|Flush)|Instrumentation')
+    group by all
+), idle as (
+    select trace_id, event_id, gpu_idle_ns - coalesce(paused_ns, 0) as gpu_idle_ns, end_ns - start_ns >= 500000 as is_long
+    from critical_path p left join paused using (trace_id, start_ns)
+    where cause in ('host', 'launch') and p.gpu_idle_ns > coalesce(paused_ns, 0)
 ), seldom_launching as (
     -- Short pieces count too where they are more than launching takes, which is where `launch_bound` is silent.
     select trace_id

@@ -4,9 +4,10 @@
 -- command: run op_kernels
 -- threshold: 0.1
 with idle as (
-    -- Longer stretches of one thing are the matter of other rules.
+    -- Longer stretches of one thing are the matter of other rules, and so is torch.compile's own work.
     select trace_id, sum(gpu_idle_ns) as lost_ns from critical_path
     where cause in ('host', 'launch') and end_ns - start_ns < 500000
+        and (event_id is null or event_id not in (select id from ids_under('%(dynamo_timed)', 0)))
     group by trace_id
 ), launched as (
     select trace_id, count(*) as launches, median(dur_ns) as median_ns from kernels group by trace_id
