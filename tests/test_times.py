@@ -1,5 +1,8 @@
 """Impossible times, and GPU records that were lost."""
 
+import random
+from decimal import Decimal
+
 import pytest
 
 from tests.support import diagnostics, kernel, launch, rows, span, value, write_trace
@@ -76,3 +79,18 @@ def test_a_flow_centuries_away_breaks_no_table(tmp_path):
         tmp_path / "t.json", [span("a", EPOCH_US, 1), far, far | {"ph": "C", "args": {"a": 1}}]
     )
     assert rows(path, "select (select count(*) from flows), ts_ns from counters") == [(0, None)]
+
+
+@pytest.mark.parametrize("last_us", [2**20, 2**42, 2**43 - 10**6, 2**43, EPOCH_US])
+def test_every_nanosecond_is_kept_however_large_the_times_grow(tmp_path, last_us):
+    rng = random.Random(last_us)
+    early = [rng.randrange(10**9) + min(last_us, 2**43 - 10**7) * 1000 for _ in range(3000)]
+    late = [rng.randrange(10**9) + last_us * 1000 for _ in range(3000)]
+    times = [(ns, rng.randrange(10**9)) for ns in early + late]
+    text = ",".join(
+        f'{{"ph": "X", "pid": 1, "tid": 1, "ts": {Decimal(ts) / 1000}, "dur": {Decimal(dur) / 1000}}}'
+        for ts, dur in times
+    )
+    (path := tmp_path / "t.json").write_text(f"[{text}]")
+    found = rows(path, "select origin_ns + start_ns, e.dur_ns from events e, traces order by all")
+    assert found == sorted(times)

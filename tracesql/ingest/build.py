@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Protocol
@@ -30,54 +30,56 @@ class Shelf(Protocol):
 
 
 class Builder:
-    """Works on a connection of its own, where each table or stage that it has met is a temporary view."""
+    """Works on a connection of its own, where the variable `trace` has the clock, header and notes."""
 
     def __init__(self, db: Connection, facts: Facts, shelf: Shelf) -> None:
         self._db = db
         self._shelf = shelf
-        self._defined: set[str] = set()
+        self._macros: set[str] = set()
         self._event_count = facts.event_count
         notes = json.dumps([asdict(note) for note in facts.notes])
-        variables = asdict(facts.clock) | {"metadata": literal(facts.metadata), "notes": literal(notes)}
-        db.execute("; ".join(f"set variable {name} = {_typed(value)}" for name, value in variables.items()))
+        times = "".join(f"{name}: ({ns})::bigint, " for name, ns in asdict(facts.clock).items())
+        db.execute(
+            f"set variable trace = {{{times}metadata: {literal(facts.metadata)}, notes: {literal(notes)}}}"
+        )
 
     def file(self, name: str) -> Path:
         return self._shelf.find(name) or self._build(_definition(name))
 
-    def prepare(self, sql: str) -> None:
-        """Defines all that `sql` reads and calls."""
-        sql = _COMMENT.sub("", sql)
+    def query(self, select: str) -> str:
+        """`select`, made ready to run: what it reads is built, and what it calls is defined."""
+        parts = (f"{name} as not materialized ({sql}\n)" for name, sql in self._sources(select).items())
+        return f"with {', '.join(parts) or 'nothing as (select 1)'} from (\n{select}\n)"
+
+    def _sources(self, select: str) -> dict[str, str]:
+        """A query for each table or stage that `select` reads, after those that it reads in turn."""
+        select = _COMMENT.sub("", select)
         for kind in ("macros", "helpers"):
-            for name in self._new(schema.called(kind, sql)):
-                self._db.execute(schema.temporary_macro(kind, name))
-        known = {"records", *schema.names("stages"), *schema.names("tables")}
-        for name in self._new(name for name in names_read(sql) if name in known):
-            self._db.execute(f"create or replace temp view {name} as {self._view(name)}")
-
-    def _new(self, names: Iterable[str]) -> Iterator[str]:
-        for name in names:
-            if name not in self._defined:
-                yield name
-                self._defined.add(name)
-
-    def _view(self, name: str) -> str:
-        if name == "records":
-            return f"from {parquet_scan(self._shelf.records())}"
-        definition = _definition(name)
-        if definition.get("stored") == "no":
-            self.prepare(definition.body)
-            return definition.body
-        return f"from {parquet_scan([self.file(name)])}"
+            for name in schema.called(kind, select):
+                if name not in self._macros:
+                    self._db.execute(schema.temporary_macro(kind, name))
+                    self._macros.add(name)
+        sources: dict[str, str] = {}
+        for name in dict.fromkeys(names_read(select)):
+            if name == "records":
+                sources[name] = f"from {parquet_scan(self._shelf.records())}"
+            elif name not in (*schema.names("stages"), *schema.names("tables")):
+                continue
+            elif (definition := _definition(name)).get("stored") == "no":
+                sources |= self._sources(definition.body) | {name: definition.body}
+            else:
+                sources[name] = f"from {parquet_scan([self.file(name)])}"
+        return sources
 
     def _build(self, definition: SqlFile) -> Path:
-        self.prepare(definition.body)
+        select = self.query(definition.body)
         if definition.get("finished"):
-            return self._finish(definition)
-        columns = ", ".join(f"{c.sql}::{c.type} as {c.sql}" for c in schema.Table(definition).own_columns)
-        select = f"select {columns or '*'} from (\n{definition.body}\n)"
+            return self._finish(definition.name, select)
+        if columns := schema.Table(definition).own_columns:
+            select = f"select {', '.join(f'{c.sql}::{c.type} as {c.sql}' for c in columns)} from ({select})"
         return self._shelf.put(definition.name, lambda path: self._copy(select, path))
 
-    def _finish(self, definition: SqlFile) -> Path:
+    def _finish(self, name: str, select: str) -> Path:
         from tracesql.ingest import arrays, trees
 
         array_bytes = self._event_count * _ARRAY_BYTES_PER_EVENT
@@ -86,23 +88,19 @@ class Builder:
                 f"there is too little memory to nest {self._event_count:,} events",
                 f"allow {2 * array_bytes // 10**6 + 250}MB with --memory-limit",
             )
-        table = trees.STAGES[definition.name](arrays.fetch(self._db, definition.body))
+        table = trees.STAGES[name](arrays.fetch(self._db, select))
 
         def write(path: Path) -> None:
             self._db.register("finished", table.to_reader(max_chunksize=1 << 17).__arrow_c_stream__())
             self._copy("from finished", path)
             self._db.unregister("finished")
 
-        return self._shelf.put(definition.name, write)
+        return self._shelf.put(name, write)
 
     def _copy(self, select: str, path: Path) -> None:
         self._db.execute(f"""copy ({select}) to {literal(path)}
             (format parquet, compression zstd, compression_level -1, parquet_version v2,
-            write_bloom_filter false)""")
-
-
-def _typed(value: int | str) -> str:
-    return value if isinstance(value, str) else f"({value})::bigint"
+            write_bloom_filter false, dictionary_size_limit 4000, row_group_size 32768)""")
 
 
 def _definition(name: str) -> SqlFile:

@@ -8,17 +8,16 @@ from tracesql.schema import IDS_PER_TRACE
 _MINUTE = 60 * 10**9
 _DAY = 24 * 60 * _MINUTE
 _YEAR = 365 * _DAY
-EVENT_PHASES = ("X", "i", "I", "R", "n", "T", "p")
-_TIMED_PHASES = (*EVENT_PHASES, "s", "t", "f", "C", "B", "b", "S")
+_TIMED_PHASES = ("s", "t", "f", "C", "B", "b", "S")  # besides events
 # These are recorded only once they have ended, so one with no duration is damaged, not unfinished.
-_ALWAYS_TIMED = ("kernel", "Kernel", "memcpy", "Memcpy", "gpu_memcpy", "memset", "Memset", "gpu_memset")
-_EVENTS = f"(select * from records where phase in {EVENT_PHASES} and ts_ns is not null)"
+_ALWAYS_TIMED = ("kernel", "memcpy", "memset")
+_EVENTS = "(select * from records where kind is not null and ts_ns is not null)"
 
 
 def settle(records: Records) -> tuple[Clock, int]:
     """The believable times and the trace's length. Each record that they exclude is noted."""
     _note_unusable(records)
-    tallies = [tally for tally in records.census if tally.phase in EVENT_PHASES and tally.timed]
+    tallies = [tally for tally in records.census if tally.kind and tally.timed]
     count = sum(tally.timed for tally in tallies)
     if count >= IDS_PER_TRACE // 2:
         raise UnreadableError(f"has more than the limit of {IDS_PER_TRACE // 2:,} events")
@@ -47,7 +46,7 @@ def settle(records: Records) -> tuple[Clock, int]:
 
 def _note_unusable(records: Records) -> None:
     for tally in records.census:
-        if tally.phase in _TIMED_PHASES:
+        if tally.kind or tally.phase in _TIMED_PHASES:
             records.note(
                 "warning",
                 "no_time",
@@ -99,7 +98,7 @@ def _recount(records: Records, clock: Clock) -> int:
         from (
             select *, ts_ns between {clock.first_ns} and {clock.last_start_ns} as kept,
                 dur_ns between 0 and {clock.longest_ns} as ends,
-                coalesce(kind, category) in {_ALWAYS_TIMED} is true as timed
+                kind in {_ALWAYS_TIMED} as timed
             from {_EVENTS}
         )""").fetchall()
     records.note(

@@ -6,7 +6,6 @@ from tracesql.readers.records import Records
 from tracesql.sqltext import sql_beside
 
 _UNMATCHED = """
-    create temp table unmatched_launches as
     select seq from records r anti join gpu_spans g on g.correlation = r.correlation and may_own(r.pid, g.pid)
     where r.correlation > 0 and r.name like '%Launch%'"""
 _FATES: dict[str, tuple[Severity, str, str]] = {
@@ -18,11 +17,13 @@ _FATES: dict[str, tuple[Severity, str, str]] = {
 
 
 def note(records: Records, builder: Builder, dur_ns: int) -> None:
-    builder.prepare(_UNMATCHED)
-    if records.db.execute(_UNMATCHED).fetchall() == [(0,)]:
+    if not any(tally.kind == "runtime" for tally in records.census):
         return
-    fates = sql_beside(__file__, "lost_kernels")
-    builder.prepare(fates)
+    if not records.db.execute(f"{builder.query(_UNMATCHED)} limit 1").fetchall():
+        return
+    fates = builder.query(
+        f"with unmatched_launches as ({_UNMATCHED}) from ({sql_beside(__file__, 'lost_kernels')})"
+    )
     counter_mode = any(tally.category == "cuda_profiler_range" for tally in records.census)
     for fate, count in records.db.execute(fates, {"dur_ns": dur_ns}).fetchall():
         records.note(*_FATES["counters" if counter_mode else fate], count)

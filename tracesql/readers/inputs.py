@@ -14,7 +14,6 @@ from tracesql.readers import limits
 from tracesql.reporter import Advance
 
 CHUNK_BYTES = 1 << 18
-HEAD_BYTES = 1 << 20
 _GZIP = b"\x1f\x8b"
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # or a skippable frame, as pzstd writes
 _ZSTD_READ_BYTES = 2048
@@ -53,7 +52,7 @@ class Input:
     def head(self) -> bytes:
         """The start of the content, by which its format is recognised."""
         with closing(self.chunks()) as chunks:
-            return take(chunks, HEAD_BYTES)
+            return take(chunks, CHUNK_BYTES)
 
     @property
     def digest(self) -> str:

@@ -4,7 +4,7 @@ A record is a Chrome trace event with exact times, in Kineto's vocabulary:
 
     seq          orders the records as the file does
     phase        X span, i instant, s/t/f flow, C counter, M metadata
-    kind         `events.kind`, or NULL where `category` is one of Kineto's
+    kind         `events.kind`. Where a reader gives none, `kinds.sql` finds it by `category`
     category, name, tid
     pid          GPU work on a pid such as `144/GPU 0` links only to the calls of process 144
     ts_ns        on the recorded clock
@@ -33,6 +33,10 @@ from tracesql.readers import limits, secrets
 from tracesql.sqltext import literal, parquet_scan, sql_beside
 
 _STORE = sql_beside(__file__, "records")
+_KINDS = sql_beside(__file__, "kinds")
+_NULLS = """null::bigint as seq, null::varchar as phase, null::varchar as kind, null::varchar as category,
+    null::varchar as name, null::varchar as pid, null::varchar as tid, null::bigint as ts_ns,
+    null::bigint as dur_ns, null::varchar as ref, null::bigint as correlation, null::json as args"""
 
 
 @dataclass(frozen=True)
@@ -46,9 +50,10 @@ class Reading:
 
 @dataclass(frozen=True)
 class Tally:
-    """The records of one phase and category."""
+    """The records of one phase, kind and category."""
 
     phase: str | None
+    kind: str | None
     category: str | None
     count: int
     timed: int
@@ -78,7 +83,8 @@ class Records:
         self.db.create_function(vet, self._vet, ["BIGINT", "VARCHAR"], "VARCHAR")
         try:
             suspect = literal(rf"{secrets.SUSPECT}|([\[{{][^\]}}]*){{{limits.NESTING}}}")
-            self._write(_STORE.format(select=select, vet=vet, suspect=suspect), keep=self.files)
+            complete = _KINDS.format(select=f"select {_NULLS} where false union all by name ({select})")
+            self._write(_STORE.format(select=complete, vet=vet, suspect=suspect), keep=self.files)
         finally:
             self.db.remove_function(vet)
         if self._failure:
@@ -87,9 +93,13 @@ class Records:
     def replace(self, select: str) -> None:
         """Replaces the records with the rows of a query on them, which has every column."""
         old = self.files
-        self._write(select, keep=[])
+        self._write(_KINDS.format(select=select), keep=[])
         for file in old:
             file.unlink()
+
+    def clear(self) -> None:
+        """Takes back all records, for a reader that starts again."""
+        self.files, self._redacted = [], set()
 
     def discard(self, file: Path, seqs: list[range]) -> None:
         """Takes back those records of one `add` whose `seq` is in any of the ranges."""
@@ -109,7 +119,7 @@ class Records:
         def guarded() -> Iterator[pa.RecordBatch]:
             try:
                 yield from batches
-            except BaseException as error:  # DuckDB would turn it into text
+            except (Exception, KeyboardInterrupt) as error:  # DuckDB would turn it into text
                 self._failure = error
 
         # As a bare C stream, since for a pyarrow object DuckDB would import pyarrow.dataset.
@@ -131,7 +141,7 @@ class Records:
     @cached_property
     def census(self) -> list[Tally]:
         rows = self.db.execute("""
-            select phase, category, count(*), count(ts_ns), count(dur_ns), min(ts_ns), max(ts_ns),
+            select phase, kind, category, count(*), count(ts_ns), count(dur_ns), min(ts_ns), max(ts_ns),
                 max(ts_ns + least(greatest(dur_ns, 0), 9223372036854775807 - abs(ts_ns))),
                 min(dur_ns), max(dur_ns)
             from records where seq >= 0 group by all""")
@@ -145,7 +155,8 @@ class Records:
         self._written += 1
         self.db.execute(f"""copy ({select}) to {literal(file)}
             (format parquet, compression zstd, compression_level -1, preserve_order false,
-            dictionary_size_limit 2000, write_bloom_filter false, row_group_size_bytes '64MB')""")
+            dictionary_size_limit 2000, write_bloom_filter false,
+            row_group_size 32768, row_group_size_bytes '64MB')""")
         self.files = [*keep, file]
         self.db.execute(f"create or replace temp view records as from {parquet_scan(self.files)}")
         self.__dict__.pop("census", None)

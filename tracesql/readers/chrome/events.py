@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+import duckdb
 import pyarrow as pa
 
-from tracesql.readers.chrome import text
+from tracesql.readers.chrome import text, times
 from tracesql.readers.chrome.layout import Layout
 from tracesql.readers.chrome.pieces import Cutter, Piece
 from tracesql.readers.chrome.salvage import Salvage
@@ -41,6 +42,19 @@ class Outcome:
 
 
 def parse(source: Input, layout: Layout, records: Records) -> Outcome:
+    if times.suit_doubles(layout):
+        try:
+            return _parse(source, layout, times.doubles(), records)
+        except duckdb.InvalidInputException as error:
+            if times.TOO_WIDE not in str(error):
+                raise
+            records.clear()
+    return _parse(source, layout, times.decimals(layout), records)
+
+
+def _parse(source: Input, layout: Layout, reading: times.Times, records: Records) -> Outcome:
+    fields = _KINETO_FIELDS if layout.is_kineto else _ALL_FIELDS
+    select = _PARSE.format(times=reading, **fields)
     cutter = Cutter(text.chunks(source), layout)
     endings: list[Salvage] = []
 
@@ -49,7 +63,7 @@ def parse(source: Input, layout: Layout, records: Records) -> Outcome:
         endings.append(Salvage(iter([bytes(cutter.tail)]), cutter.offsets[-1], layout))
         yield from endings[0].pieces(cutter.offsets[-1], parsed=())
 
-    _add(first_pass(), layout, records)
+    _add(first_pass(), select, records)
     failed = _failed_offsets(records)
     if not failed:
         return Outcome(endings[0].faults, endings[0])
@@ -66,7 +80,7 @@ def parse(source: Input, layout: Layout, records: Records) -> Outcome:
                 salvaged.append(range(start, 2**62 if salvage.ended else salvage.position))
 
     first_file = records.files[0]
-    _add(second_pass(), layout, records)
+    _add(second_pass(), select, records)
     faults = salvage.faults if salvage.ended else salvage.faults + endings[0].faults
     faults["unreadable"] += len(_failed_offsets(records)) - len(failed)
     # Text inside an event, or after the array, can look like events and so have been parsed as a piece.
@@ -79,11 +93,9 @@ def _holds_any(span: range, offsets: list[int]) -> bool:
     return bisect_left(offsets, span.start) < bisect_left(offsets, span.stop)
 
 
-def _add(pieces: Iterable[Piece], layout: Layout, records: Records) -> None:
-    fields = _KINETO_FIELDS if layout.is_kineto else _ALL_FIELDS
-    near = min(layout.first_time, 2**62 // (unit_ns := 1 if layout.in_nanoseconds else 1000))
+def _add(pieces: Iterable[Piece], select: str, records: Records) -> None:
     with records.streaming("pieces", _PIECES, map(_batch, pieces)):
-        records.add(_PARSE.format(near=near, unit_ns=unit_ns, **fields))
+        records.add(select)
 
 
 def _failed_offsets(records: Records) -> list[int]:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from tracesql.readers import limits
 from tracesql.readers.chrome.mend import HopelessError, Mender
-from tracesql.readers.inputs import HEAD_BYTES, take
+from tracesql.readers.inputs import take
 
 _EVENTS_KEY = re.compile(rb'"traceEvents"\s*:\s*\[\s*+(?=[{\],\0]|null|\Z)')
 _KINETO = b'"schemaVersion"'
@@ -19,7 +19,10 @@ _PHASE = re.compile(rb'"ph"\s*:\s*"."')
 _EVENT_KEYS = rb"ph|name|cat|pid|tid|ts|dur|args"
 _FIRST_KEY = re.compile(rb'\{\s*"(\w+)"')
 _FIRST_TIME = re.compile(rb'"ts"\s*:\s*"?([1-9]\d{0,18})')
+_DECIMALS = re.compile(rb'"(?:ts|dur)"\s*:\s*"?\d+\.(\d+)')
 _LARGEST_MICROSECONDS = 2**63 // 1000
+_PREAMBLE_BYTES = 1 << 20
+_SAMPLE_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Layout:
     start: int
     event_start: bytes
     first_time: int
+    decimals: int  # the most that the first times have
 
     @property
     def is_kineto(self) -> bool:
@@ -44,7 +48,9 @@ class Layout:
 
 
 def find(text: Iterator[bytes]) -> Layout | None:
-    head = take(text, HEAD_BYTES)
+    head = take(text, _SAMPLE_BYTES)
+    if not _EVENTS_KEY.search(head):
+        head += take(text, _PREAMBLE_BYTES)
     while not (key := _EVENTS_KEY.search(head)) and _OPENS_OBJECT.match(head) and not _PHASE.search(head):
         more = take(text, len(head))
         if len(head) > limits.EVENT_BYTES and _KINETO in head:
@@ -69,7 +75,7 @@ def find(text: Iterator[bytes]) -> Layout | None:
         return None
     first_key = _FIRST_KEY.match(head, start)
     keys = _EVENT_KEYS + b"|" + first_key[1] if first_key else _EVENT_KEYS
-    times = sorted(int(time) for time in _FIRST_TIME.findall(head, start, start + (1 << 16))[:99])
+    times = sorted(int(time) for time in _FIRST_TIME.findall(head, start, start + _SAMPLE_BYTES)[:99])
     return Layout(
         container,
         preamble=head[:begin].removeprefix(b"\xef\xbb\xbf").strip(),
@@ -77,6 +83,7 @@ def find(text: Iterator[bytes]) -> Layout | None:
         start=start,
         event_start=rb'\{\s*"(?:%s)"\s*:' % keys,
         first_time=times[len(times) // 2] if times else 0,
+        decimals=max(map(len, _DECIMALS.findall(head, start, start + _SAMPLE_BYTES)), default=0),
     )
 
 

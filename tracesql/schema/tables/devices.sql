@@ -20,7 +20,7 @@ with listed as (
             "regsPerMultiprocessor": "INTEGER", "sharedMemPerMultiprocessor": "BIGINT",
             "maxSharedMemoryPerMultiProcessor": "BIGINT"
         }]') as list
-        from (select getvariable('metadata')::json as header)
+        from (select getvariable('trace').metadata::json as header)
     )
 ), described as (
     select distinct on (device)

@@ -25,7 +25,7 @@ with found (code, count, message) as (values
         (select count(*) from records where phase = 'M' and coalesce(pid, '') not in (select pid from tracks)),
         'metadata records describe a process that has no events')
 ), noted as (
-    select unnest(from_json(getvariable('notes'), '[{
+    select unnest(from_json(getvariable('trace').notes, '[{
         "severity": "VARCHAR", "code": "VARCHAR", "count": "BIGINT", "message": "VARCHAR"
     }]'), recursive := true)
 )
