@@ -1,14 +1,15 @@
 """Input past a stated limit is refused, by name."""
 
 import gzip
+import os
 
 import pytest
 import zstandard
 
 from tests.readers import read
-from tests.support import load, span, trace_text, write_trace
+from tests.support import cli, load, span, trace_text, write_trace
+from tracesql import engine
 from tracesql.errors import TracesqlError, UnreadableError, UsageError
-from tracesql.ingest import build
 from tracesql.readers import limits
 
 FILLER = [span("op", n, 1) for n in range(5000)]
@@ -48,12 +49,26 @@ def test_expansion(tmp_path, monkeypatch, compress):
         read(tmp_path, compress(b"[" + b'{"ph":"i","ts":1},' * 500_000))
 
 
-def test_a_memory_limit_refuses_what_cannot_spill(tmp_path, monkeypatch):
-    monkeypatch.setattr(build, "_ARRAY_BYTES_PER_EVENT", 10**5)
-    with load(write_trace(tmp_path / "t.json", FILLER), memory_limit="1GB") as session:
-        assert session.sql("select count(*) from events").fetchall() == [(5000,)]
-        with pytest.raises(TracesqlError, match="too little memory to nest 5,000 events"):
-            session.sql("select max(depth) from events")
+def test_a_memory_limit_refuses_only_what_cannot_spill(tmp_path, monkeypatch):
+    monkeypatch.setattr(engine, "allowance", lambda _: (100_000, 1))
+    with load(write_trace(tmp_path / "t.json", FILLER)) as session:
+        assert session.sql("select count(depth), count(gpu_ns) from events").fetchall() == [(5000, 5000)]
+        with pytest.raises(TracesqlError, match="too little memory to build critical_path for 5,000 events"):
+            session.sql("from critical_path")
+
+
+@pytest.mark.parametrize("size", [150 * 10**6, 1_180_000_000, 1_073_741_824 * 2 - 1])
+def test_the_limit_that_a_refusal_names_is_enough(tmp_path, size):
+    with engine.connect(tmp_path, f"{engine.limit_allowing(size)}B") as db:
+        assert size <= engine.allowance(db)[0] <= 1.1 * size
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="only Linux binds a process to cores")
+def test_only_the_allowed_cores_are_used(tmp_path):
+    path, core = write_trace(tmp_path / "t.json", FILLER), min(os.sched_getaffinity(0))
+    sql = "select current_setting('threads') as threads"
+    done = cli("query", sql, path, "-f", "csv", preexec_fn=lambda: os.sched_setaffinity(0, [core]))
+    assert done.stdout.split() == ["threads", "1"]
 
 
 @pytest.mark.parametrize("size", ["plenty", "5MB"])

@@ -1,10 +1,13 @@
 """Nesting, links and steps."""
 
+import random
+
 import pytest
 
 from fixtures.synthetic_gpu import Job
 from tests import nesting_oracle
-from tests.support import diagnostics, kernel, launch, load, rows, span, value, write_trace
+from tests.support import FIXTURES, diagnostics, kernel, launch, load, rows, span, value, write_trace
+from tracesql.ingest import arrays
 
 SEEDS = range(20)
 
@@ -16,6 +19,26 @@ def random_traces(tmp_path_factory):
         *(write_trace(folder / f"{seed}.json", nesting_oracle.random_trace(seed)) for seed in SEEDS)
     ) as session:
         yield session
+
+
+@pytest.mark.parametrize("block_rows", [1, 7])
+def test_the_size_of_a_block_changes_nothing(tmp_path, monkeypatch, block_rows):
+    def damaged(seed):
+        rng = random.Random(seed)
+        return [
+            event | {"dur": None} if rng.random() < 0.05 else event
+            for event in nesting_oracle.random_trace(seed)
+        ]
+
+    def tables():
+        with load(*paths, FIXTURES / "synthetic_inference.json.gz", cache=False) as session:
+            names = ("events", "ops", "correlations", "critical_path", "diagnostics")
+            return [session.sql(f"from {name} order by all").fetchall() for name in names]
+
+    paths = [write_trace(tmp_path / f"{seed}.json", damaged(seed)) for seed in range(6)]
+    whole = tables()
+    monkeypatch.setattr(arrays, "BLOCK_ROWS", block_rows)
+    assert tables() == whole
 
 
 @pytest.mark.parametrize("seed", SEEDS)

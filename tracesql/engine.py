@@ -1,5 +1,6 @@
-"""DuckDB connections that download nothing and leave nothing in the working directory."""
+"""DuckDB connections that download nothing, leave nothing in the working directory, and keep to limits."""
 
+import os
 from pathlib import Path
 
 import duckdb
@@ -13,31 +14,46 @@ Relation = duckdb.DuckDBPyRelation
 # roughly, and a session has two instances of it, so each gets half of the rest.
 _INTERPRETER_BYTES = 200 * 10**6
 _LEAST_BYTES = 400 * 10**6
+_BYTES_PER_THREAD = 200 * 10**6
 
 
 def connect(spill_folder: Path, memory_limit: str | None = None) -> Connection:
-    """`memory_limit` is for the whole process, such as `2GB`. DuckDB's default heeds a container's."""
+    """`memory_limit` is for the whole process, such as `2GB`.
+
+    By default it is DuckDB's own, which is 80% of the machine's or the container's memory.
+    """
     connection = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
             "temp_directory": str(spill_folder),
             # Parquet files are local, so a second copy in DuckDB's memory would only raise the peak.
             "enable_external_file_cache": False,
+            "python_enable_replacements": False,
         }
     )
-    if memory_limit:
-        share = (_bytes(connection, memory_limit) - _INTERPRETER_BYTES) // 2
-        threads = f"least(current_setting('threads'), {max(1, share // (200 * 10**6))})"
-        connection.execute(f"set memory_limit = '{share}B'; set threads = {threads}")
-    return quiet(connection)
+    limit, threads = allowance(connection)
+    limit = _bytes(connection, memory_limit) if memory_limit else max(limit, _LEAST_BYTES)
+    share = (limit - _INTERPRETER_BYTES) // 2
+    threads = max(1, min(threads, cores(), share // _BYTES_PER_THREAD))
+    return quiet(connection.execute(f"set memory_limit = '{share}B'; set threads = {threads}"))
 
 
-def memory_bytes(connection: Connection) -> int:
-    """What DuckDB may use."""
-    ((limit,),) = connection.execute(
-        "select parse_formatted_bytes(current_setting('memory_limit'))"
+def cores() -> int:
+    """Those that the process may run on, as Slurm or `taskset` set them. DuckDB heeds only a CPU quota."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def allowance(connection: Connection) -> tuple[int, int]:
+    """The bytes and threads that DuckDB may use."""
+    ((size, threads),) = connection.execute(
+        "select parse_formatted_bytes(current_setting('memory_limit')), current_setting('threads')"
     ).fetchall()
-    return int(limit)
+    return size, threads
+
+
+def limit_allowing(size: int) -> int:
+    """The `memory_limit` under which DuckDB may use this many bytes. DuckDB reports sizes up to 10% low."""
+    return _INTERPRETER_BYTES + 22 * size // 10
 
 
 def _bytes(connection: Connection, size: str) -> int:
@@ -51,5 +67,5 @@ def _bytes(connection: Connection, size: str) -> int:
 
 
 def quiet(connection: Connection) -> Connection:
-    """Turns off DuckDB's own progress bar, which would go to stdout, and its scans of Python variables."""
-    return connection.execute("set enable_progress_bar = false; set python_enable_replacements = false")
+    """Turns off DuckDB's own progress bar, which would go to stdout."""
+    return connection.execute("set enable_progress_bar = false")

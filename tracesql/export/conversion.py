@@ -1,6 +1,5 @@
 """One trace's way from its source to staged Parquet files, the same here and on a cluster's workers."""
 
-import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from typing import Protocol
 
 import duckdb
 
+from tracesql import engine
 from tracesql.engine import Connection
 from tracesql.errors import TracesqlError
 from tracesql.export.ledger import Staged, new_attempt, staged_file
@@ -106,7 +106,7 @@ class Converter:
 
     @property
     def threads(self) -> int:
-        return os.cpu_count() or 1
+        return engine.cores()
 
     def survey(self, sources: Sequence[Source]) -> list[Survey]:
         def work(db: Connection, source: Source) -> Survey:

@@ -4,16 +4,15 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-from tracesql import engine, schema
+from tracesql import schema
 from tracesql.engine import Connection
-from tracesql.errors import TracesqlError
 from tracesql.facts import Facts
 from tracesql.sqltext import SqlFile, literal, names_read, parquet_scan
 
-_ARRAY_BYTES_PER_EVENT = 160  # arrays cannot spill to disk
 _COMMENT = re.compile(r"--.*")
 
 
@@ -74,33 +73,24 @@ class Builder:
     def _build(self, definition: SqlFile) -> Path:
         select = self.query(definition.body)
         if definition.get("finished"):
-            return self._finish(definition.name, select)
+            return self._finish(definition, select)
         if columns := schema.Table(definition).own_columns:
             select = f"select {', '.join(f'{c.sql}::{c.type} as {c.sql}' for c in columns)} from ({select})"
-        return self._shelf.put(definition.name, lambda path: self._copy(select, path))
+        return self._shelf.put(definition.name, lambda path: _copy(path, self._db, select))
 
-    def _finish(self, name: str, select: str) -> Path:
-        from tracesql.ingest import arrays, trees
+    def _finish(self, stage: SqlFile, select: str) -> Path:
+        from tracesql.ingest.finishing import finish
 
-        array_bytes = self._event_count * _ARRAY_BYTES_PER_EVENT
-        if array_bytes > engine.memory_bytes(self._db):
-            raise TracesqlError(
-                f"there is too little memory to nest {self._event_count:,} events",
-                f"allow {2 * array_bytes // 10**6 + 250}MB with --memory-limit",
-            )
-        table = trees.STAGES[name](arrays.fetch(self._db, select))
+        selects = [select, *map(self.query, stage.every("beside"))]
+        return self._shelf.put(
+            stage.name, lambda path: finish(self._db, stage, selects, self._event_count, partial(_copy, path))
+        )
 
-        def write(path: Path) -> None:
-            self._db.register("finished", table.to_reader(max_chunksize=1 << 17).__arrow_c_stream__())
-            self._copy("from finished", path)
-            self._db.unregister("finished")
 
-        return self._shelf.put(name, write)
-
-    def _copy(self, select: str, path: Path) -> None:
-        self._db.execute(f"""copy ({select}) to {literal(path)}
-            (format parquet, compression zstd, compression_level -1, parquet_version v2,
-            write_bloom_filter false, dictionary_size_limit 4000, row_group_size 32768)""")
+def _copy(path: Path, db: Connection, select: str) -> None:
+    db.execute(f"""copy ({select}) to {literal(path)}
+        (format parquet, compression zstd, compression_level -1, parquet_version v2,
+        write_bloom_filter false, dictionary_size_limit 4000, row_group_size 32768)""")
 
 
 def _definition(name: str) -> SqlFile:

@@ -1,5 +1,6 @@
 """Walks back from the end of a trace along what each thing waited for, and cuts that path into segments."""
 
+from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -24,14 +25,22 @@ class Path(NamedTuple):
     delay: Ids  # a delay's cause, else -1
 
 
-def critical_path(unordered: Columns) -> pa.Table:
-    order = np.empty_like(unordered["id"])
-    order[unordered["id"]] = np.arange(len(order))
-    if not len(order):
-        return _table(np.empty((4, 0), np.int64), np.empty(0, np.int64), 0, *np.empty((2, 0), np.int64))
-    events = {name: unordered.pop(name)[order] for name in list(unordered)}
+def critical_path(blocks: Iterator[Columns], size: Columns) -> Iterator[pa.RecordBatch]:
+    events: Columns = {}
+    (count,) = size["events"]
+    for block in blocks:
+        events = events or {name: np.empty(count, column.dtype) for name, column in block.items()}
+        for name, column in block.items():
+            events[name][block["id"]] = column
+    if count:
+        yield _segments(events)
+    else:
+        yield _table(np.empty((4, 0), np.int64), np.empty(0, np.int64), 0, *np.empty((2, 0), np.int64))
+
+
+def _segments(events: Columns) -> pa.RecordBatch:
     start, launch = events["start_ns"], events["launch_id"]
-    launches = np.zeros(len(order), np.bool_)
+    launches = np.zeros(len(start), np.bool_)
     launches[launch[launch >= 0]] = True
     steps = np.flatnonzero(events["step"] >= 0)
     steps = steps[np.argsort(start[steps], kind="stable")]
@@ -184,21 +193,20 @@ def _causes(events: Columns, launches: Mask) -> Ids:
     return np.select(list(rules.values()), list(rules), Cause.host)
 
 
-def _table(columns: Ids, start_ns: Times, finish: int, work_start: Times, work_end: Times) -> pa.Table:
+def _table(columns: Ids, start_ns: Times, finish: int, work_start: Times, work_end: Times) -> pa.RecordBatch:
     """Joins neighbours that differ in nothing."""
     changes = (np.diff(columns, prepend=-2) != 0).any(axis=0)
     (step, event, cause, owner), start_ns = columns[:, changes].astype(np.int64), start_ns[changes]
     edges = np.append(start_ns, finish)
     idle = np.diff(edges - _covered(edges, work_start, work_end))
-    return arrays.table(
+    return arrays.batch(
         step=arrays.optional(step),
         event_id=arrays.optional(event),
         start_ns=start_ns,
         end_ns=edges[1:],
-        cause=arrays.words(cause, [member.name for member in Cause]),
         owner_id=arrays.optional(owner),
-        gpu_idle_ns=arrays.array(idle, np.full(len(idle), len(work_start) > 0)),
-    )
+        gpu_idle_ns=(idle, np.full(len(idle), len(work_start) > 0)),
+    ).append_column("cause", arrays.words(cause, [member.name for member in Cause]))
 
 
 def _covered(times: Times, start: Times, end: Times) -> Times:

@@ -1,110 +1,124 @@
 """The stages that walk trees. In SQL each would be a recursion or a range join, and many times slower.
 
-A stage's input is the query in `schema/stages` that bears its name, so the file says what it is for.
+A stage's input is the query in `schema/stages` that bears its name, in blocks, so the file says what it is
+for. The result of each query in a `beside` header is a further argument, whole.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyarrow as pa
 
 from tracesql.ingest import arrays, nesting
 from tracesql.ingest.arrays import Columns
+from tracesql.ingest.blocks import nested
 from tracesql.ingest.critical_path import critical_path
+from tracesql.ingest.nesting import Times
 
 
-def tree(spans: Columns) -> pa.Table:
-    start, unfinished = spans["start_ns"], spans["unfinished"]
-    # GPU work never nests, so each piece of it is treated as a track of its own.
-    first = (np.diff(spans["track_id"], prepend=-1) != 0) | spans["on_stream"]
-    end = nesting.close_unfinished(first, start, spans["end_ns"], unfinished)
-    nested = nesting.nest(first, start, end)
-    return arrays.table(
-        id=np.arange(len(start)),
-        seq=spans["seq"],
-        track_id=spans["track_id"],
-        start_ns=start,
-        end_ns=arrays.array(end, ~unfinished),
-        parent_id=arrays.optional(nested.parent),
-        last_descendant_id=nested.last_descendant,
-        depth=nested.depth,
-        self_ns=arrays.array(nested.self_ns, ~unfinished),
-        overruns=nested.overruns,
-        op_id=arrays.optional(nesting.enclosing(first, end, spans["is_op"])),
-        frame_id=arrays.optional(nesting.enclosing(first, end, spans["is_python"])),
-        step=arrays.optional(_steps(spans, end)),
-        is_step=spans["step"] >= 0,
-        **{name: column for name, column in spans.items() if name.startswith("is_")},
-    )
+def tree(blocks: Iterator[Columns], steps: Columns) -> Iterator[pa.RecordBatch]:
+    for block in nested(_numbered(blocks)):
+        spans, finished = block.spans, ~block.spans["unfinished"]
+        op, frame = (
+            nesting.enclosing(block.first_of_track, block.end, spans[is_]) for is_ in ("is_op", "is_python")
+        )
+        yield arrays.batch(
+            block.done,
+            id=spans["id"].astype(np.int64),
+            seq=spans["seq"],
+            track_id=spans["track_id"],
+            start_ns=spans["start_ns"],
+            end_ns=(block.end, finished),
+            parent_id=arrays.optional(block.ids(block.tree.parent)),
+            last_descendant_id=block.last_descendant_id,
+            depth=block.tree.depth,
+            self_ns=(block.self_ns, finished),
+            overruns=block.overruns,
+            op_id=arrays.optional(block.ids(op)),
+            frame_id=arrays.optional(block.ids(frame)),
+            step=arrays.optional(_steps(spans, steps)),
+            is_step=spans["step"] >= 0,
+            **{name: column for name, column in spans.items() if name.startswith("is_")},
+        )
 
 
-def _steps(spans: Columns, end: nesting.Times) -> nesting.Times:
+def _numbered(blocks: Iterator[Columns]) -> Iterator[Columns]:
+    count = 0
+    for spans in blocks:
+        yield spans | {"id": count + nesting.positions(len(spans["seq"]))}
+        count += len(spans["seq"])
+
+
+def _steps(spans: Columns, steps: Columns) -> Times:
     """The step in which each host event starts: of its own process, or of any if that has no steps."""
     start, process, number = spans["start_ns"], spans["process"], spans["step"]
-    steps = np.flatnonzero(number >= 0)
-    if not len(steps):
+    if not len(steps["step"]):
         return number
-    steps = steps[np.argsort(start[steps], kind="stable")]
 
-    def step_at(times: nesting.Times, among: nesting.Times) -> nesting.Times:
-        found = nesting.latest_around(times, start[among], end[among])
-        return np.where(found >= 0, number[among][found], -1)
+    def step_at(times: Times, among: nesting.Mask | slice) -> Times:
+        found = nesting.latest_around(times, steps["start_ns"][among], steps["end_ns"][among])
+        return np.where(found >= 0, steps["step"][among][found], -1)
 
-    result = step_at(start, steps)
-    stepping = np.unique(process[steps])
-    for one in stepping if len(stepping) > 1 else ():
+    result = step_at(start, slice(None))
+    stepping = np.unique(steps["process"])
+    for one in np.intersect1d(stepping, process) if len(stepping) > 1 else ():
         own = process == one
-        result[own] = step_at(start[own], steps[process[steps] == one])
-    result[process < 0] = -1
-    result[steps] = number[steps]
-    return result
+        result[own] = step_at(start[own], steps["process"] == one)
+    return np.where(number >= 0, number, np.where(process < 0, -1, result))
 
 
-def gpu_totals(ranges: Columns) -> pa.Table:
-    totals = np.zeros(ranges["last_id"].max(initial=0) + 1, np.int64)
-    np.add.at(totals, ranges["id"], ranges["launched_ns"])
-    before = np.concatenate(([0], np.cumsum(totals)))
-    totals[:] = 0
-    np.add.at(totals, ranges["id"], before[ranges["last_id"] + 1] - before[ranges["first_id"]])
-    ids = np.flatnonzero(totals)
-    return arrays.table(id=ids, gpu_ns=totals[ids])
+def gpu_totals(blocks: Iterator[Columns], launches: Columns, autograd: Columns) -> Iterator[pa.RecordBatch]:
+    def summer(ids: Times, amounts: Times) -> Callable[[Times, Times], Times]:
+        """Sums the amounts of ranges of the sorted ids."""
+        before = np.append(0, np.cumsum(amounts))
+        return lambda first, last: before[ids.searchsorted(last, "right")] - before[ids.searchsorted(first)]
+
+    launched = summer(launches["host_id"], launches["dur_ns"])
+    by_autograd = summer(autograd["id"], launched(autograd["first_id"], autograd["last_id"]))
+    for events in blocks:
+        ids = events["id"]
+        totals = launched(ids, events["last_id"]) + by_autograd(ids, ids)
+        yield arrays.batch(totals != 0, id=ids, gpu_ns=totals)
 
 
-def op_tree(spans: Columns) -> pa.Table:
-    ids, start, unfinished = spans["id"], spans["start_ns"], spans["unfinished"]
-    first = np.diff(spans["track_id"], prepend=-1) != 0
-    end = nesting.close_unfinished(first, start, spans["end_ns"], unfinished)
-    nested = nesting.nest(first, start, end)
-    parent = nested.parent
-    only_child = (parent >= 0) & (np.bincount(parent + 1)[parent + 1] == 1)
-    node = nesting.climb(parent, spans["is_backward"])
-    return arrays.table(
-        id=ids,
-        self_ns=arrays.array(nested.self_ns, ~unfinished),
-        only_child_of=arrays.array(ids[parent], only_child),
-        node_id=arrays.array(ids[node], node >= 0),
-        in_optimizer=nesting.climb(parent, spans["is_optimizer"]) >= 0,
-        in_data_loading=nesting.climb(parent, spans["is_data_loading"]) >= 0,
-    )
+def op_tree(blocks: Iterator[Columns]) -> Iterator[pa.RecordBatch]:
+    for block in nested(blocks):
+        spans, parent, finished = block.spans, block.tree.parent, ~block.spans["unfinished"]
+        yield arrays.batch(
+            block.done & spans["is_op"],
+            id=spans["id"].astype(np.int64),
+            **{name: spans[name] for name in ("seq", "track_id", "start_ns")},
+            end_ns=(block.end, finished),
+            step=arrays.optional(spans["step"]),
+            self_ns=(block.self_ns, finished),
+            parent_id=arrays.optional(block.ids(parent)),
+            has_one_child=block.children == 1,
+            node_id=arrays.optional(block.ids(nesting.climb(parent, spans["is_backward"]))),
+            in_optimizer=nesting.climb(parent, spans["is_optimizer"]) >= 0,
+            in_data_loading=nesting.climb(parent, spans["is_data_loading"]) >= 0,
+        )
 
 
-def call_tree(frames: Columns) -> pa.Table:
+def call_tree(blocks: Iterator[Columns]) -> Iterator[pa.RecordBatch]:
+    frames = arrays.joined(list(blocks))
     ids = frames["id"]
-    caller = np.where(frames["caller_id"] < 0, -1, np.searchsorted(ids, frames["caller_id"])).astype(np.int32)
+    caller, around = (
+        np.where(frames[name] < 0, -1, np.searchsorted(ids, frames[name])).astype(np.int32)
+        for name in ("caller_id", "around_id")
+    )
     depth, circular = nesting.depths(caller)
     if circular.any():  # only in a damaged trace
         caller[circular & (caller > nesting.positions(len(ids)))] = -1
         depth, _ = nesting.depths(caller)
-    around = np.where(frames["around_id"] < 0, -1, np.searchsorted(ids, frames["around_id"])).astype(np.int32)
     module = np.append(nesting.climb(around, frames["is_module"]), np.int32(-1))[around]
-    return arrays.table(
-        id=ids,
-        caller_id=arrays.array(ids[caller], caller >= 0),
+    yield arrays.batch(
+        id=ids.astype(np.int64),
+        caller_id=(ids[caller], caller >= 0),
         depth=depth,
-        outer_module_id=arrays.array(ids[module], module >= 0),
+        outer_module_id=(ids[module], module >= 0),
     )
 
 
-STAGES: dict[str, Callable[[Columns], pa.Table]] = {
+STAGES: dict[str, Callable[..., Iterator[pa.RecordBatch]]] = {
     stage.__name__: stage for stage in (tree, gpu_totals, op_tree, call_tree, critical_path)
 }

@@ -17,14 +17,10 @@ A record is a Chrome trace event with exact times, in Kineto's vocabulary:
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-
-import pyarrow as pa
 
 from tracesql.engine import Connection
 from tracesql.errors import TracesqlError
@@ -111,23 +107,6 @@ class Records:
             keep=others,
         )
         file.unlink()
-
-    @contextmanager
-    def streaming(self, name: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[None]:
-        """Lets one call of `add` read Arrow batches as the table `name`, while they are produced."""
-
-        def guarded() -> Iterator[pa.RecordBatch]:
-            try:
-                yield from batches
-            except (Exception, KeyboardInterrupt) as error:  # DuckDB would turn it into text
-                self._failure = error
-
-        # As a bare C stream, since for a pyarrow object DuckDB would import pyarrow.dataset.
-        self.db.register(name, pa.RecordBatchReader.from_batches(schema, guarded()).__arrow_c_stream__())
-        try:
-            yield
-        finally:
-            self.db.unregister(name)
 
     def note(self, severity: Severity, code: str, message: str, count: int = 1) -> None:
         self._notes[severity, code, message] += count

@@ -58,7 +58,7 @@ class Workshop:
                     with lock:
                         running.remove(cursor)
 
-        ((threads,),) = db.execute("select current_setting('threads')").fetchall()
+        _, threads = engine.allowance(db)
         # One more worker than cores, since each spends some of its time waiting for the GIL.
         with ThreadPoolExecutor(min(threads + (threads > 1), len(items))) as pool:
             futures = [pool.submit(run, item) for item in items]

@@ -15,6 +15,7 @@ from tracesql.readers.chrome.pieces import Cutter, Piece
 from tracesql.readers.chrome.salvage import Salvage
 from tracesql.readers.inputs import Input
 from tracesql.readers.records import Records
+from tracesql.readers.streams import streaming
 from tracesql.sqltext import sql_beside
 
 _PARSE = sql_beside(__file__, "parse")
@@ -94,7 +95,7 @@ def _holds_any(span: range, offsets: list[int]) -> bool:
 
 
 def _add(pieces: Iterable[Piece], select: str, records: Records) -> None:
-    with records.streaming("pieces", _PIECES, map(_batch, pieces)):
+    with streaming(records.db, "pieces", _PIECES, map(_batch, pieces)):
         records.add(select)
 
 

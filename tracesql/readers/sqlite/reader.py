@@ -22,6 +22,7 @@ from tracesql.errors import NotATraceError
 from tracesql.readers import vocabulary
 from tracesql.readers.inputs import Input
 from tracesql.readers.records import Reading, Records
+from tracesql.readers.streams import streaming
 from tracesql.readers.unpacking import unpacked
 from tracesql.sqltext import SqlFile, identifier, literal, parquet_scan
 
@@ -73,7 +74,7 @@ def _copy(
         f"decode({identifier(name)}, 'replace') as {identifier(name)}" if kind == "text" else identifier(name)
         for name, kind in kinds.items()
     )
-    with closing(database.batches(tables, schema)) as batches, records.streaming("rows", schema, batches):
+    with closing(database.batches(tables, schema)) as batches, streaming(records.db, "rows", schema, batches):
         records.db.execute(f"""copy (select {values} from "rows") to {literal(file)}
             (format parquet, compression lz4, dictionary_size_limit 2000, write_bloom_filter false)""")
     records.db.execute(f"""create temp view {file.stem} as

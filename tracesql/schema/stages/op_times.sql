@@ -1,11 +1,10 @@
 -- summary: Ops with their times and phases, which need neither their args nor Python frames.
 -- offers: id, name, start_ns, end_ns, dur_ns, self_ns, gpu_ns, self_gpu_ns, step, phase, folded
 with named as materialized (
-    select t.id, track_id, name, t.start_ns, t.end_ns, t.step
-    from (select seq, name from spans where kind = 'op') join (from tree where is_op) t using (seq)
+    select t.*, name from (select seq, name from spans where kind = 'op') join op_tree t using (seq)
 )
 select
-    id, o.name, start_ns, end_ns, end_ns - start_ns as dur_ns, t.self_ns,
+    id, o.name, start_ns, end_ns, end_ns - start_ns as dur_ns, self_ns,
     coalesce(gpu_ns, 0) as gpu_ns, coalesce(self_gpu_ns, 0) as self_gpu_ns, step,
     case
         when in_optimizer then 'optimizer'
@@ -15,7 +14,6 @@ select
     end as phase,
     coalesce(parent_name = o.name, false) as folded
 from named o
-join op_tree t using (id)
 left join gpu_totals using (id)
 left join (select op_id as id, sum(dur_ns)::bigint as self_gpu_ns from links group by op_id) using (id)
-left join (select id as only_child_of, name as parent_name from named) using (only_child_of)
+left join (select id as parent_id, name as parent_name from named where has_one_child) using (parent_id)

@@ -1,7 +1,9 @@
 -- summary: Every event's id, its place in its track's tree, the op and frame around it, and its step on the host.
 -- finished: in ingest/trees.py, from the spans in the order of their ids
+-- beside: select step, process, start_ns, coalesce(end_ns, 9223372036854775807) as end_ns from placed_spans
+--   where kind = 'annotation' and step >= 0 order by start_ns, track_id, dur_ns desc nulls first, seq
 with tied as (
-    select pid, tid, start_ns, dur_ns from spans where kind <> 'instant' group by all having count(*) > 1
+    select hash(pid, tid, start_ns, dur_ns) as place from spans where kind <> 'instant' group by all having count(*) > 1
 ), tie_breaks as (
     -- Which of two spans with the same times is the outer one. Ids count up as calls begin, except in the
     -- 2021 Python tracer, which numbered frames as they ended.
@@ -14,26 +16,21 @@ with tied as (
     from (
         select seq, kind, correlation,
             try_cast(args ->> ['$."Python id"', '$."Python parent id"', '$."External id"'] as bigint[]) as ids
-        from spans semi join tied using (pid, tid, start_ns, dur_ns)
+        from spans semi join tied on place = hash(pid, tid, start_ns, dur_ns)
+        where dur_ns is not null
     )
 )
 select
-    seq, track_id::integer as track_id, start_ns, coalesce(end_ns, start_ns) as end_ns, end_ns is null as unfinished,
-    t.kind = 'stream' as on_stream, if(t.kind = 'thread', process, -1) as process,
-    coalesce(case
-        when s.kind = 'annotation' and s.name like 'ProfilerStep#%' then try_cast(s.name[14:] as bigint)
-        when s.kind = 'annotation' and s.ref like 'step:%' then try_cast(s.ref[6:] as bigint)
-    end, -1) as step,
-    s.kind = 'op' as is_op, s.kind = 'python' as is_python, s.kind = 'runtime' as is_runtime,
-    s.kind = 'annotation' as is_annotation, s.kind = 'instant' as is_instant,
-    coalesce(s.kind = 'op' and is_backward(s.name), false) as is_backward,
-    coalesce(s.kind <> 'python' and s.name like 'Optimizer.%#%', false) as is_optimizer,
-    coalesce(s.kind <> 'python' and s.name like 'enumerate(Data%', false) as is_data_loading
-from spans s
-join (select *, dense_rank() over (order by pid)::integer as process from tracks) t
-    on s.pid = t.pid and s.tid = t.tid and lane_of(s.kind) = t.kind
+    seq, track_id, start_ns, coalesce(end_ns, start_ns) as end_ns, end_ns is null as unfinished, on_stream, process,
+    coalesce(step, -1) as step,
+    kind = 'op' as is_op, kind = 'python' as is_python, kind = 'runtime' as is_runtime,
+    kind = 'annotation' as is_annotation, kind = 'instant' as is_instant,
+    coalesce(is_op and is_backward(name), false) as is_backward,
+    coalesce(not is_python and name like 'Optimizer.%#%', false) as is_optimizer,
+    coalesce(not is_python and name like 'enumerate(Data%', false) as is_data_loading
+from placed_spans
 left join tie_breaks using (seq)
 order by
     track_id, start_ns, dur_ns desc nulls first,
-    case s.kind when 'python' then 0 when 'annotation' then 1 when 'op' then 1 when 'instant' then 3 else 2 end,
+    case when is_python then 0 when is_op or is_annotation then 1 when is_instant then 3 else 2 end,
     recorded_id, seq

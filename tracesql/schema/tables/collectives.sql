@@ -15,13 +15,15 @@
 -- column: step BIGINT  The step of its launch.
 with work as materialized (
     select * from linked_work where kind = 'kernel' and family = 'communication'
+), wanted as materialized (
+    select id, seq from tree where id in (select unnest([id, op_id]) from work)
 ), described as materialized (
     select id,
         from_json(args, '{
             "Collective name": "VARCHAR", "Process Group Name": "VARCHAR", "Group size": "INTEGER",
             "In msg nelems": "BIGINT", "Out msg nelems": "BIGINT", "dtype": "VARCHAR"
         }') as about
-    from spans join (select id, seq from tree where id in (select unnest([id, op_id]) from work)) using (seq)
+    from spans join wanted using (seq)
     where args like '%"Collective name"%'
 ), combined as (
     select w.*, coalesce(own.about, op.about) as about, coalesce(w.start_ns - l.launch_delay_ns, w.start_ns) as launch_ns

@@ -13,6 +13,8 @@
 -- column: owner_id BIGINT  The innermost op around the event, or around the launch of the work that runs or is due.
 -- column: gpu_idle_ns BIGINT  The part of it in which no GPU works. NULL in a trace with no GPU work.
 -- finished: in ingest/critical_path.py, from a row for each event
+-- beside: select count(*) as events from tree
+-- holds: 75 bytes an event
 with named as materialized (
     select seq, kind, name from spans
     where kind not in ('python', 'instant', 'op', 'annotation')
@@ -32,7 +34,7 @@ with named as materialized (
     from (select distinct kind, name from named)
 )
 select
-    t.id::integer as id, track_id, process, on_thread, start_ns, coalesce(end_ns, start_ns) as end_ns,
+    t.id::integer as id, track_id::integer as track_id, process, on_thread, start_ns, coalesce(end_ns, start_ns) as end_ns,
     end_ns is null as unfinished, coalesce(parent_id, -1) as parent_id, last_descendant_id, depth,
     coalesce(if(is_op, t.id, coalesce(t.op_id, l.op_id)), -1)::integer as op_id,
     if(is_step, t.step, -1) as step, is_op, is_instant, is_backward, is_data_loading,

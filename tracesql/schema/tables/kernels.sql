@@ -28,6 +28,7 @@
 -- column: recorded_occupancy DOUBLE  Kineto's estimate (0 to 1), which is 0 above 48 KB of shared memory.
 -- draft: gpu_spans where kind = 'kernel'
 -- draft: gpu_work where kind = 'kernel'
+-- draft: linked_work where kind = 'kernel'
 with recorded as materialized (
     select * from linked_work where kind = 'kernel'
 ), sized as (

@@ -1,0 +1,57 @@
+"""Streams a stage's query through its numpy function, within the memory that is allowed."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
+
+import pyarrow as pa
+
+from tracesql import engine
+from tracesql.engine import Connection
+from tracesql.errors import TracesqlError
+from tracesql.ingest import arrays, trees
+from tracesql.readers.streams import streaming
+from tracesql.sqltext import SqlFile
+
+_ROWS_PER_WRITE = 1 << 17
+_one_at_a_time = threading.Lock()
+
+
+def finish(
+    db: Connection,
+    stage: SqlFile,
+    selects: list[str],
+    event_count: int,
+    write: Callable[[Connection, str], None],
+) -> None:
+    """`selects` are the stage's own query and those beside it. `write` is given a query for the result."""
+    own, *beside = selects
+    with _room(db, stage, event_count), db.cursor() as writer:
+        wholes = [arrays.joined(list(arrays.fetch(db, select))) for select in beside]
+        batches = trees.STAGES[stage.name](arrays.fetch(db, own), *wholes)
+        first = next(batches)
+        with streaming(writer, "finished", first.schema, _cut(chain([first], batches))):
+            write(engine.quiet(writer), "from finished")
+
+
+def _cut(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """So that a large batch is written on every core."""
+    for batch in batches:
+        for start in range(0, len(batch), _ROWS_PER_WRITE):
+            yield batch.slice(start, _ROWS_PER_WRITE)
+
+
+def _room(db: Connection, stage: SqlFile, event_count: int) -> AbstractContextManager[object]:
+    """A stage with a `holds` header keeps its whole input in arrays, which cannot spill to disk."""
+    if not stage.get("holds"):
+        return nullcontext()
+    needed = int(stage.get("holds").split()[0]) * event_count
+    allowed, threads = engine.allowance(db)
+    if needed > allowed:
+        megabytes = engine.limit_allowing(needed) // 10**6 + 1
+        raise TracesqlError(
+            f"there is too little memory to build {stage.name} for {event_count:,} events",
+            f"it needs --memory-limit {megabytes}MB, and that much memory",
+        )
+    return _one_at_a_time if needed * threads > allowed else nullcontext()
