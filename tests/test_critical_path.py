@@ -171,6 +171,13 @@ def test_gpu_work_keeps_its_step_when_the_host_runs_ahead(tmp_path):
     assert rows(write_trace(tmp_path / "t.json", events), sql) == [(1, 500), (2, 700), (None, 300)]
 
 
+def test_earlier_work_has_no_step_even_if_its_record_begins_late(tmp_path):
+    events = [kernel("earlier", 30, 270), step(1, 0, 50), step(2, 50, 50), launch(10, 1), launch(60, 2)]
+    events += [kernel("a", 300, 500, 1), kernel("b", 800, 700, 2)]
+    sql = "select step, sum(end_ns - start_ns) // 1000 from critical_path group by 1 order by 1"
+    assert rows(write_trace(tmp_path / "t.json", events), sql) == [(1, 500), (2, 700), (None, 300)]
+
+
 def disorder(seed):
     """Events that no profiler should write: ties, overlaps, no ends, and work before its launch."""
     rng = random.Random(seed)

@@ -66,9 +66,7 @@ def test_top_ops_equals_key_averages(ask, run, trace):
         assert (row["calls"], row["cpu_ns"]) == (theirs["calls"], ns(theirs["cpu_us"])), name
         assert row["gpu_ns"] + wait_ns == ns(theirs["gpu_us"]), name
         assert row["self_gpu_ns"] + self_wait_ns == ns(theirs["self_gpu_us"]), name
-        # torch takes the `nccl:` range beneath this op to be asynchronous, and does not subtract it.
-        if name != "record_param_comms":
-            assert row["self_cpu_ns"] == ns(theirs["self_cpu_us"]), name
+        assert row["self_cpu_ns"] == ns(theirs["self_cpu_us"]), name
 
 
 @pytest.mark.parametrize("trace", TORCH)

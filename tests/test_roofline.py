@@ -10,6 +10,7 @@ from tracesql.errors import TracesqlError
 
 Q, KV = [2, 8, 64, 16], [2, 2, 128, 16]
 CONVOLUTION = ["", "", "", "[2]", "[1]", "[1]", "False", "[0]", "2"]
+UNPADDED = ["", "", "", "[2]", "[0]", "[1]", "False", "[0]", "1"]
 GRADIENTS = ["", "", "", "[0]", "[1, 1]", "[0, 0]", "[1, 1]", "False", "[0, 0]", "2", "[False, True, False]"]
 # An op, its shapes and scalars, and its FLOPs and the elements that it moves.
 CALLS = [
@@ -22,6 +23,7 @@ CALLS = [
     ("aten::sum", [[4, 5, 6], []], ["", "[0, -1]"], 120, 120 + 5),
     ("aten::native_layer_norm", [[4, 6], [], [6], [6]], None, 120, 24 + 12 + 24),
     ("aten::convolution", [[1, 4, 9, 9], [6, 2, 3, 3], []], CONVOLUTION, 2 * 150 * 18, 324 + 108 + 150),
+    ("aten::convolution", [[1, 4, 8, 8], [6, 4, 1, 1], []], UNPADDED, 2 * 96 * 4, 64 + 24 + 96),
     ("aten::convolution_backward", [[1, 6, 7, 7], [1, 4, 9, 9], [6, 2, 3, 3]], GRADIENTS, 2 * 294 * 18, 726),
     ("aten::_scaled_dot_product_flash_attention", [Q, KV, KV], ["", "", "", "0.", "False"], 2**23, 3 * 2**14),
     ("aten::_scaled_dot_product_cudnn_attention", [Q, Q, Q], ["", "False", "0.", "True"], 2**21, 2**16),

@@ -56,6 +56,10 @@ def _segments(events: Columns) -> pa.RecordBatch:
 
     work = (ids >= 0) & events["is_work"][ids]
     issued = np.where(work, np.where(launch[ids] >= 0, start[launch[ids]], -1), at)
+    # Work that was queued before the recording began belongs to no step, nor does what leads up to it.
+    launched = np.flatnonzero(work & (launch[ids] >= 0))
+    if len(launched):
+        issued[: np.flatnonzero(work[: launched[0]]).max(initial=-1) + 1] = -1
     nth = np.maximum.accumulate(np.searchsorted(start[steps], issued, "right"))
     columns = (
         np.append(-1, events["step"][steps])[nth],

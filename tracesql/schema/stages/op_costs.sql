@@ -35,7 +35,9 @@ with formulas as (
         )) as sides,
         x[1] * if(transposed, w[2] * try_cast(scalars[9] as double), w[1]) * list_product(sides) as output,
         2 * if(transposed, n[1], output) * elements_in(w[2:]) as flops,
-        list_sum(size[:3]) + output * e[1] as bytes
+        -- A stride longer than the filter skips part of the input.
+        size[1] * if(transposed, 1, list_product(list_transform(by_dimension, lambda s, d: least(1, w[d + 2] / s[1]))))
+            + list_sum(size[2:3]) + output * e[1] as bytes
     from sized where formula = 'convolution'
 ), convolution_gradients as (
     select ids, try_cast(scalars[11] as boolean[])::integer[] as wanted,

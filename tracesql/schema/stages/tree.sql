@@ -25,6 +25,7 @@ select
     coalesce(step, -1) as step,
     kind = 'op' as is_op, kind = 'python' as is_python, kind = 'runtime' as is_runtime,
     kind = 'annotation' as is_annotation, kind = 'instant' as is_instant,
+    coalesce(is_annotation and name like 'nccl:%', false) as is_async,  -- as torch marks it
     coalesce(is_op and is_backward(name), false) as is_backward,
     coalesce(not is_python and name like 'Optimizer.%#%', false) as is_optimizer,
     coalesce(not is_python and name like 'enumerate(Data%', false) as is_data_loading
