@@ -2,6 +2,7 @@
 
 import gzip
 import os
+from contextlib import nullcontext
 
 import pytest
 import zstandard
@@ -10,6 +11,7 @@ from tests.readers import read
 from tests.support import cli, load, span, trace_text, write_trace
 from tracesql import engine
 from tracesql.errors import TracesqlError, UnreadableError, UsageError
+from tracesql.ingest import finishing
 from tracesql.readers import limits
 
 FILLER = [span("op", n, 1) for n in range(5000)]
@@ -50,17 +52,30 @@ def test_expansion(tmp_path, monkeypatch, compress):
 
 
 def test_a_memory_limit_refuses_only_what_cannot_spill(tmp_path, monkeypatch):
-    monkeypatch.setattr(engine, "allowance", lambda _: (100_000, 1))
+    monkeypatch.setattr(engine, "make_room", lambda *_: None)
     with load(write_trace(tmp_path / "t.json", FILLER)) as session:
+        monkeypatch.setattr(engine, "allowance", lambda _: (100_000, 1))
         assert session.sql("select count(depth), count(gpu_ns) from events").fetchall() == [(5000, 5000)]
         with pytest.raises(TracesqlError, match="too little memory to build critical_path for 5,000 events"):
             session.sql("from critical_path")
 
 
-@pytest.mark.parametrize("size", [150 * 10**6, 1_180_000_000, 1_073_741_824 * 2 - 1])
+@pytest.mark.parametrize("size", [250 * 10**6, 1_180_000_000, 1_073_741_824 * 2 - 1])
 def test_the_limit_that_a_refusal_names_is_enough(tmp_path, size):
     with engine.connect(tmp_path, f"{engine.limit_allowing(size)}B") as db:
         assert size <= engine.allowance(db)[0] <= 1.1 * size
+
+
+def test_tables_are_built_in_the_memory_that_the_user_has_left(tmp_path, monkeypatch):
+    allowed = []
+    monkeypatch.setattr(
+        finishing, "_room", lambda db, *_: nullcontext(allowed.append(engine.allowance(db)[0]))
+    )
+    with load(write_trace(tmp_path / "t.json", FILLER), memory_limit="1GB") as session:
+        session.sql("from steps")
+        session.sql("create table mine as select hash(range) from range(20_000_000)")
+        session.sql("from critical_path")
+    assert allowed[-1] < allowed[0] - 150 * 10**6
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="only Linux binds a process to cores")

@@ -10,10 +10,10 @@ from tracesql.errors import UsageError
 Connection = duckdb.DuckDBPyConnection
 Relation = duckdb.DuckDBPyRelation
 
-# Of a limit on the process, Python and its libraries take this much. DuckDB keeps to its own limit only
-# roughly, and a session has two instances of it, so each gets half of the rest.
-_INTERPRETER_BYTES = 200 * 10**6
-_LEAST_BYTES = 400 * 10**6
+# Of a limit on the process, Python, its libraries and the buffers that DuckDB does not count take this much.
+_UNCOUNTED_BYTES = 300 * 10**6
+_COUNTED_SHARE = 0.9  # of the rest
+_LEAST_BYTES = 500 * 10**6
 _BYTES_PER_THREAD = 200 * 10**6
 
 
@@ -33,7 +33,7 @@ def connect(spill_folder: Path, memory_limit: str | None = None) -> Connection:
     )
     limit, threads = allowance(connection)
     limit = _bytes(connection, memory_limit) if memory_limit else max(limit, _LEAST_BYTES)
-    share = (limit - _INTERPRETER_BYTES) // 2
+    share = int((limit - _UNCOUNTED_BYTES) * _COUNTED_SHARE)
     threads = max(1, min(threads, cores(), share // _BYTES_PER_THREAD))
     return quiet(connection.execute(f"set memory_limit = '{share}B'; set threads = {threads}"))
 
@@ -51,9 +51,17 @@ def allowance(connection: Connection) -> tuple[int, int]:
     return size, threads
 
 
+def make_room(connection: Connection, idle: Connection) -> None:
+    """Leaves `connection` what an idle instance with the same limit does not hold, as for a user's tables."""
+    with idle.cursor() as cursor:
+        size, _ = allowance(cursor)
+        ((held,),) = cursor.execute("select sum(memory_usage_bytes) from duckdb_memory()").fetchall()
+    connection.execute(f"set memory_limit = '{max(size - held, size // 4)}B'")
+
+
 def limit_allowing(size: int) -> int:
     """The `memory_limit` under which DuckDB may use this many bytes. DuckDB reports sizes up to 10% low."""
-    return _INTERPRETER_BYTES + 22 * size // 10
+    return _UNCOUNTED_BYTES + int(1.1 * size / _COUNTED_SHARE)
 
 
 def _bytes(connection: Connection, size: str) -> int:

@@ -36,7 +36,6 @@ class Facts:
     host: str | None
     origin_ns: int
     dur_ns: int
-    event_count: int
     complete: bool
     metadata: str
     clock: Clock

@@ -37,8 +37,9 @@ def show_error(error: BaseException) -> None:
         say(
             "error", f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
         )
-    elif isinstance(error, MemoryError):
-        say("error", "out of memory")
+    elif isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryException":
+        say("error", "out of memory, for work that cannot spill to disk")
+        say("hint", "raise --memory-limit, which by default is 80% of the machine's or container's memory")
     elif "duckdb" in type(error).__module__:
         say("error", _plain(_without_line_number(error)).strip().replace("\t", " "))
     elif os.environ.get("TRACESQL_DEBUG"):

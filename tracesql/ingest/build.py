@@ -35,7 +35,6 @@ class Builder:
         self._db = db
         self._shelf = shelf
         self._macros: set[str] = set()
-        self._event_count = facts.event_count
         notes = json.dumps([asdict(note) for note in facts.notes])
         times = "".join(f"{name}: ({ns})::bigint, " for name, ns in asdict(facts.clock).items())
         db.execute(
@@ -72,25 +71,22 @@ class Builder:
 
     def _build(self, definition: SqlFile) -> Path:
         select = self.query(definition.body)
-        if definition.get("finished"):
-            return self._finish(definition, select)
-        if columns := schema.Table(definition).own_columns:
-            select = f"select {', '.join(f'{c.sql}::{c.type} as {c.sql}' for c in columns)} from ({select})"
-        return self._shelf.put(definition.name, lambda path: _copy(path, self._db, select))
+        # Tables are in order. A stage need not be, and so can bound a row group's bytes, for wide args.
+        columns = ", ".join(f"{c.sql}::{c.type} as {c.sql}" for c in schema.Table(definition).own_columns)
+        options = "" if columns else ", preserve_order false, row_group_size_bytes '16MB'"
 
-    def _finish(self, stage: SqlFile, select: str) -> Path:
+        def copy(path: Path, db: Connection = self._db, rows: str = select) -> None:
+            db.execute(f"""copy (select {columns or "*"} from ({rows})) to {literal(path)}
+                (format parquet, compression zstd, compression_level -1, parquet_version v2,
+                write_bloom_filter false, dictionary_size_limit 4000, row_group_size 32768{options})""")
+
+        if not definition.get("finished"):
+            return self._shelf.put(definition.name, copy)
         from tracesql.ingest.finishing import finish
 
-        selects = [select, *map(self.query, stage.every("beside"))]
         return self._shelf.put(
-            stage.name, lambda path: finish(self._db, stage, selects, self._event_count, partial(_copy, path))
+            definition.name, lambda path: finish(self._db, definition, self.query, partial(copy, path))
         )
-
-
-def _copy(path: Path, db: Connection, select: str) -> None:
-    db.execute(f"""copy ({select}) to {literal(path)}
-        (format parquet, compression zstd, compression_level -1, parquet_version v2,
-        write_bloom_filter false, dictionary_size_limit 4000, row_group_size 32768)""")
 
 
 def _definition(name: str) -> SqlFile:

@@ -1,6 +1,6 @@
 """Walks back from the end of a trace along what each thing waited for, and cuts that path into segments."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from tracesql.ingest import arrays, waits
 from tracesql.ingest.arrays import Columns
-from tracesql.ingest.nesting import FOREVER, Mask, Times
+from tracesql.ingest.nesting import FOREVER, Mask, Times, positions
 from tracesql.ingest.waits import Ids
 
 Cause = IntEnum(
@@ -25,20 +25,40 @@ class Path(NamedTuple):
     delay: Ids  # a delay's cause, else -1
 
 
+class Segments(NamedTuple):
+    """Each lasts from its edge to the next. -1 is none."""
+
+    edges: Times
+    step: Ids
+    event: Ids
+    cause: Ids
+    owner: Ids
+
+
 def critical_path(blocks: Iterator[Columns], size: Columns) -> Iterator[pa.RecordBatch]:
     events: Columns = {}
-    (count,) = size["events"]
     for block in blocks:
-        events = events or {name: np.empty(count, column.dtype) for name, column in block.items()}
+        events = events or {name: np.empty(size["events"][0], column.dtype) for name, column in block.items()}
         for name, column in block.items():
             events[name][block["id"]] = column
-    if count:
-        yield _segments(events)
-    else:
-        yield _table(np.empty((4, 0), np.int64), np.empty(0, np.int64), 0, *np.empty((2, 0), np.int64))
+    work = events["is_work"]
+    has_gpu, none = work.any(), np.empty(0, np.int32)
+    segments = _segments(events) if len(work) else Segments(np.zeros(1, np.int64), none, none, none, none)
+    idle_until = _idle_until(events["start_ns"][work], events["end_ns"][work])
+    for first in range(0, len(segments.step) or 1, arrays.BLOCK_ROWS):
+        step, event, cause, owner = (column[first : first + arrays.BLOCK_ROWS] for column in segments[1:])
+        edges = segments.edges[first : first + len(step) + 1]
+        yield arrays.batch(
+            step=arrays.optional(step.astype(np.int64)),
+            event_id=arrays.optional(event.astype(np.int64)),
+            start_ns=edges[:-1],
+            end_ns=edges[1:],
+            owner_id=arrays.optional(owner.astype(np.int64)),
+            gpu_idle_ns=(np.diff(idle_until(edges)), np.full(len(step), has_gpu)),
+        ).append_column("cause", arrays.words(cause, [member.name for member in Cause]))
 
 
-def _segments(events: Columns) -> pa.RecordBatch:
+def _segments(events: Columns) -> Segments:
     start, launch = events["start_ns"], events["launch_id"]
     launches = np.zeros(len(start), np.bool_)
     launches[launch[launch >= 0]] = True
@@ -52,23 +72,33 @@ def _segments(events: Columns) -> pa.RecordBatch:
     path = _innermost(events, path, finish, (path.delay < 0) & ~events["is_work"][path.id])
     # While another thread pauses between its events, the main thread says what is going on.
     idle = path.id < 0
-    at, ids, delay = _innermost(events, path._replace(id=np.where(idle, main, path.id)), finish, idle)
+    path.id[idle] = main
+    at, ids, delay = path = _innermost(events, path, finish, idle)
 
-    work = (ids >= 0) & events["is_work"][ids]
-    issued = np.where(work, np.where(launch[ids] >= 0, start[launch[ids]], -1), at)
-    # Work that was queued before the recording began belongs to no step, nor does what leads up to it.
-    launched = np.flatnonzero(work & (launch[ids] >= 0))
-    if len(launched):
-        issued[: np.flatnonzero(work[: launched[0]]).max(initial=-1) + 1] = -1
-    nth = np.maximum.accumulate(np.searchsorted(start[steps], issued, "right"))
     columns = (
-        np.append(-1, events["step"][steps])[nth],
-        np.where(delay < 0, ids, -1),
-        np.where(delay < 0, np.append(_causes(events, launches), Cause.untraced)[ids], delay),
-        np.append(events["op_id"].astype(np.int64), -1)[ids],
+        _steps_of(events, path, steps),
+        np.where(delay < 0, ids, np.int32(-1)),
+        np.where(delay < 0, np.append(_causes(events, launches), np.int8(Cause.untraced))[ids], delay),
+        np.append(events["op_id"], np.int32(-1))[ids],
     )
-    is_work = events["is_work"]
-    return _table(np.stack(columns), at, finish, start[is_work], events["end_ns"][is_work])
+    # Neighbours that differ in nothing are joined.
+    changes = np.ones(len(ids), np.bool_)
+    changes[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in columns])
+    return Segments(np.append(at[changes], finish), *(column[changes] for column in columns))
+
+
+def _steps_of(events: Columns, path: Path, steps: Ids) -> Times:
+    """GPU work is in the step of its launch, and the path never returns to an earlier step."""
+    work = np.flatnonzero((path.id >= 0) & events["is_work"][path.id])
+    launch = events["launch_id"][path.id[work]]
+    issued = path.start_ns.copy()
+    issued[work] = np.where(launch >= 0, events["start_ns"][launch], -1)
+    # Work that was queued before the recording began belongs to no step, nor does what leads up to it.
+    if len(launch) and (earlier := (launch >= 0).argmax()):
+        issued[: work[earlier - 1]] = -1
+    nth = np.searchsorted(events["start_ns"][steps], np.maximum.accumulate(issued, out=issued), "right")
+    numbers: Times = np.append(-1, events["step"][steps])[nth]
+    return numbers
 
 
 def _busy(events: Columns, launches: Mask, steps: Ids) -> Mask:
@@ -134,7 +164,8 @@ def _walk(events: Columns, busy: Mask, main: int, last: int, finish: int) -> Pat
     starts = np.stack((at[links], runs), axis=1).ravel()
     starts[0] = -FOREVER
     run = np.where(on_gpu | events["on_thread"][ids], -1, Cause.untraced)
-    return Path(starts, ids.repeat(2), np.stack((np.where(on_gpu, delay[links], run), run), axis=1).ravel())
+    delays = np.stack((np.where(on_gpu, delay[links], run), run), axis=1, dtype=np.int8, casting="unsafe")
+    return Path(starts, ids.astype(np.int32).repeat(2), delays.ravel())
 
 
 def _chain(before: Ids) -> Ids:
@@ -149,40 +180,47 @@ def _chain(before: Ids) -> Ids:
 
 
 def _lasting(path: Path, finish: int) -> Path:
-    kept = np.diff(path.start_ns, append=finish) > 0
+    kept = np.append(path.start_ns[:-1] < path.start_ns[1:], path.start_ns[-1:] < finish)
     return Path(*(column[kept] for column in path))
 
 
 def _innermost(events: Columns, path: Path, finish: int, on_host: Mask) -> Path:
     """Cuts the stretches `on_host` wherever the innermost event of their thread changes."""
-    parts = [tuple(column[~on_host] for column in path)]
-    ends, threads = np.append(path.start_ns, finish)[1:], events["track_id"][path.id]
-    for thread in np.unique(threads[on_host]):
-        mine = np.flatnonzero(on_host & (threads == thread))
-        times, ids, _ = _tour(events, thread)
-        first = np.searchsorted(times, path.start_ns[mine], "right") - 1
-        counts = np.searchsorted(times, ends[mine]) - first
-        rows = np.arange(counts.sum()) + (first - np.cumsum(counts) + counts).repeat(counts)
-        starts = np.maximum(times[rows], path.start_ns[mine].repeat(counts))
-        parts.append((starts, ids[rows], np.full(len(rows), -1)))
+    hosted = np.flatnonzero(on_host)
+    threads, ends = events["track_id"][path.id[hosted]], np.append(path.start_ns, finish)[hosted + 1]
+    parts = [Path(*(column[~on_host] for column in path))]
+    for thread in np.unique(threads):
+        mine = threads == thread
+        parts.append(_during(_tour(events, thread), path.start_ns[hosted[mine]], ends[mine]))
     merged = Path(*map(np.concatenate, zip(*parts, strict=True)))
+    parts.clear()
     order = np.argsort(merged.start_ns, kind="stable")
     return Path(*(column[order] for column in merged))
+
+
+def _during(tour: Path, starts: Times, ends: Times) -> Path:
+    first = np.searchsorted(tour.start_ns, starts, "right") - 1
+    counts = np.searchsorted(tour.start_ns, ends) - first
+    opening = np.cumsum(counts) - counts
+    rows = positions(counts.sum()) + (first - opening).astype(np.int32).repeat(counts)
+    part = Path(*(column[rows] for column in tour))
+    part.start_ns[opening] = starts
+    return part
 
 
 def _tour(events: Columns, thread: int) -> Path:
     """A thread's innermost event at every time: each event as it starts, and its parent as it ends."""
     own = slice(*np.searchsorted(events["track_id"], np.array([thread, thread + 1], np.int32)))
     ids = events["id"][own]
-    opens = 2 * np.arange(len(ids)) - events["depth"][own] + 1
-    closes = opens + 2 * (events["last_descendant_id"][own] - ids) + 1
-    times, inner = np.full(2 * len(ids) + 1, -FOREVER), np.full(2 * len(ids) + 1, -1)
-    times[opens], inner[opens] = events["start_ns"][own], ids
-    times[closes] = np.where(events["unfinished"][own], FOREVER, events["end_ns"][own])
-    inner[closes] = events["parent_id"][own]
+    times, inner = np.full(2 * len(ids) + 1, -FOREVER), np.full(2 * len(ids) + 1, -1, np.int32)
+    turn = 2 * positions(len(ids)) - events["depth"][own] + 1
+    times[turn], inner[turn] = events["start_ns"][own], ids
+    turn += 2 * (events["last_descendant_id"][own] - ids) + 1
+    times[turn], inner[turn] = events["end_ns"][own], events["parent_id"][own]
+    times[turn[events["unfinished"][own]]] = FOREVER
     # Where spans overlap without nesting, the later one takes over.
-    times = np.minimum.accumulate(times[::-1])[::-1]
-    return _lasting(Path(times, inner, np.full(len(times), -1)), FOREVER)
+    np.minimum.accumulate(times[::-1], out=times[::-1])
+    return _lasting(Path(times, inner, np.full(len(times), -1, np.int8)), FOREVER)
 
 
 def _causes(events: Columns, launches: Mask) -> Ids:
@@ -194,30 +232,18 @@ def _causes(events: Columns, launches: Mask) -> Ids:
         Cause.sync: events["is_blocking"],
         Cause.launch: launches,
     }
-    return np.select(list(rules.values()), list(rules), Cause.host)
+    return np.select(list(rules.values()), list(map(np.int8, rules)), np.int8(Cause.host))
 
 
-def _table(columns: Ids, start_ns: Times, finish: int, work_start: Times, work_end: Times) -> pa.RecordBatch:
-    """Joins neighbours that differ in nothing."""
-    changes = (np.diff(columns, prepend=-2) != 0).any(axis=0)
-    (step, event, cause, owner), start_ns = columns[:, changes].astype(np.int64), start_ns[changes]
-    edges = np.append(start_ns, finish)
-    idle = np.diff(edges - _covered(edges, work_start, work_end))
-    return arrays.batch(
-        step=arrays.optional(step),
-        event_id=arrays.optional(event),
-        start_ns=start_ns,
-        end_ns=edges[1:],
-        owner_id=arrays.optional(owner),
-        gpu_idle_ns=(idle, np.full(len(idle), len(work_start) > 0)),
-    ).append_column("cause", arrays.words(cause, [member.name for member in Cause]))
-
-
-def _covered(times: Times, start: Times, end: Times) -> Times:
-    """For each time, how much of what precedes it the intervals cover."""
+def _idle_until(start: Times, end: Times) -> Callable[[Times], Times]:
+    """For each time, how much of what precedes it no interval covers."""
     order = np.argsort(start, kind="stable")
     start, reach = np.append(0, start[order]), np.maximum.accumulate(np.append(0, end[order]))
     before = np.append(0, np.cumsum(np.minimum(reach[:-1], start[1:]) - start[:-1]))
-    last = np.searchsorted(start, times, "right") - 1
-    covered: Times = before[last] + np.minimum(reach[last], times) - start[last]
-    return covered
+
+    def idle_until(times: Times) -> Times:
+        last = np.searchsorted(start, times, "right") - 1
+        idle: Times = times - (before[last] + np.minimum(reach[last], times) - start[last])
+        return idle
+
+    return idle_until

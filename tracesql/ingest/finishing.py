@@ -19,15 +19,11 @@ _one_at_a_time = threading.Lock()
 
 
 def finish(
-    db: Connection,
-    stage: SqlFile,
-    selects: list[str],
-    event_count: int,
-    write: Callable[[Connection, str], None],
+    db: Connection, stage: SqlFile, query: Callable[[str], str], write: Callable[[Connection, str], None]
 ) -> None:
-    """`selects` are the stage's own query and those beside it. `write` is given a query for the result."""
-    own, *beside = selects
-    with _room(db, stage, event_count), db.cursor() as writer:
+    """`query` makes a select ready to run. `write` is given a select of the result."""
+    own, *beside = map(query, [stage.body, *stage.every("beside")])
+    with _room(db, stage, query), db.cursor() as writer:
         wholes = [arrays.joined(list(arrays.fetch(db, select))) for select in beside]
         batches = trees.STAGES[stage.name](arrays.fetch(db, own), *wholes)
         first = next(batches)
@@ -42,16 +38,18 @@ def _cut(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             yield batch.slice(start, _ROWS_PER_WRITE)
 
 
-def _room(db: Connection, stage: SqlFile, event_count: int) -> AbstractContextManager[object]:
+def _room(db: Connection, stage: SqlFile, query: Callable[[str], str]) -> AbstractContextManager[object]:
     """A stage with a `holds` header keeps its whole input in arrays, which cannot spill to disk."""
     if not stage.get("holds"):
         return nullcontext()
-    needed = int(stage.get("holds").split()[0]) * event_count
+    size, *_, table = stage.get("holds").split()
+    ((rows,),) = db.execute(query(f"select count(*) from {table}")).fetchall()
+    needed = int(size) * rows
     allowed, threads = engine.allowance(db)
     if needed > allowed:
         megabytes = engine.limit_allowing(needed) // 10**6 + 1
         raise TracesqlError(
-            f"there is too little memory to build {stage.name} for {event_count:,} events",
+            f"there is too little memory to build {stage.name} for {rows:,} events",
             f"it needs --memory-limit {megabytes}MB, and that much memory",
         )
     return _one_at_a_time if needed * threads > allowed else nullcontext()

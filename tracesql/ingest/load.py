@@ -33,7 +33,6 @@ def load(source: Input, name: str, db: Connection, shelf: Shelf, scratch: Path) 
         origin_ns=_integer(times.first_ns + (_integer(header.get("baseTimeNanoseconds")) or 0))
         or times.first_ns,
         dur_ns=dur_ns,
-        event_count=sum(tally.count for tally in records.census if tally.kind),
         complete=reading.complete,
         metadata=json.dumps(clean, ensure_ascii=False, separators=(",", ":")),
         clock=times,

@@ -89,7 +89,7 @@ def op_tree(blocks: Iterator[Columns]) -> Iterator[pa.RecordBatch]:
             id=spans["id"].astype(np.int64),
             **{name: spans[name] for name in ("seq", "track_id", "start_ns")},
             end_ns=(block.end, finished),
-            step=arrays.optional(spans["step"]),
+            **{name: arrays.optional(spans[name]) for name in ("step", "frame_id")},
             self_ns=(block.self_ns, finished),
             parent_id=arrays.optional(block.ids(parent)),
             has_one_child=block.children == 1,
@@ -110,12 +110,16 @@ def call_tree(blocks: Iterator[Columns]) -> Iterator[pa.RecordBatch]:
     if circular.any():  # only in a damaged trace
         caller[circular & (caller > nesting.positions(len(ids)))] = -1
         depth, _ = nesting.depths(caller)
-    module = np.append(nesting.climb(around, frames["is_module"]), np.int32(-1))[around]
+    module = nesting.climb(around, frames["is_module"])
+    outer = np.append(module, np.int32(-1))[around]
     yield arrays.batch(
         id=ids.astype(np.int64),
         caller_id=(ids[caller], caller >= 0),
         depth=depth,
-        outer_module_id=(ids[module], module >= 0),
+        module_id=(ids[module], module >= 0),
+        outer_module_id=(ids[outer], outer >= 0),
+        name_id=frames["name_id"],
+        **{name: arrays.optional(frames[name]) for name in ("start_ns", "end_ns", "self_ns")},
     )
 
 

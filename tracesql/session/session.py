@@ -35,6 +35,7 @@ class Session:
         self.reporter = reporter or Reporter()
         self._workshop = Workshop(memory_limit)
         self._db = engine.connect(self._workshop.scratch / "querying", memory_limit=memory_limit)
+        self._workshop.idle = self._db
         self._loader = Loader(self._db, Cache() if cache else None, self._workshop, self.reporter)
         self._catalog = Catalog(self._db, self._loader.shelved)
         self._guard = guard.Guard()

@@ -27,6 +27,7 @@ class Workshop:
         self._memory_limit = memory_limit
         self.scratch = Path(tempfile.mkdtemp(prefix=_PREFIX))
         self._claim = _claim(self.scratch)
+        self.idle: Connection | None = None  # another instance, which waits while this one works
         self._db: Connection | None = None
         self._stopping = False
         # Not on garbage collection: a result can outlive its session, and reads these files when fetched.
@@ -45,6 +46,8 @@ class Workshop:
             _sweep(self.scratch.parent)
         # Apart from the session's connection, so that what users create or set cannot change a table.
         db = self._db = self._db or engine.connect(self.scratch / "building", self._memory_limit)
+        if self.idle:
+            engine.make_room(db, self.idle)
         running: set[Connection] = set()
         lock = threading.Lock()
 

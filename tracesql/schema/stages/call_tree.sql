@@ -1,9 +1,8 @@
--- summary: Each frame's caller, depth, and the nearest module call around it.
+-- summary: Each frame's caller and depth, and the nearest module call, with and without the frame itself.
 -- finished: in ingest/trees.py
--- holds: 30 bytes an event
-select id::integer as id, coalesce(caller_id, -1)::integer as caller_id,
-    coalesce(name like 'nn.Module: %', false) as is_module,
-    -- A recorded caller can skip frames, modules among them, that are running around this one.
-    coalesce(if(t.id is null, caller_id, t.frame_id), -1)::integer as around_id
-from frames left join tree t using (id)
+-- holds: 150 bytes for each row of frames
+select id::integer as id, name_id, module is not null as is_module,
+    coalesce(caller_id, -1)::integer as caller_id, coalesce(around_id, -1)::integer as around_id,
+    coalesce(start_ns, -1) as start_ns, coalesce(end_ns, -1) as end_ns, coalesce(self_ns, -1) as self_ns
+from frames f join frame_names n on n.name is not distinct from f.name
 order by id

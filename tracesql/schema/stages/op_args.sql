@@ -1,5 +1,5 @@
 -- summary: Ops with the args that later stages read, parsed once.
-select t.id, track_id, name, t.start_ns, t.end_ns, t.step, t.frame_id, is_backward,
+select t.id, track_id, name, t.start_ns, is_backward,
     recorded['Input Dims'] as input_shapes,
     nullif(recorded['Input type'], '[]') as input_types, recorded['Concrete Inputs'] as concrete_inputs,
     recorded['Sequence number'] as sequence, recorded['Fwd thread id'] as forward_thread,

@@ -12,7 +12,7 @@ select
         when in_data_loading then 'data_loading'
         else 'forward'
     end as phase,
-    coalesce(parent_name = o.name, false) as folded
+    coalesce(parent_name = o.name, false) as folded, node_id, frame_id as around_id
 from named o
 left join gpu_totals using (id)
 left join (select op_id as id, sum(dur_ns)::bigint as self_gpu_ns from links group by op_id) using (id)

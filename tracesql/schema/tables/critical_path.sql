@@ -14,7 +14,7 @@
 -- column: gpu_idle_ns BIGINT  The part of it in which no GPU works. NULL in a trace with no GPU work.
 -- finished: in ingest/critical_path.py, from a row for each event
 -- beside: select count(*) as events from tree
--- holds: 75 bytes an event
+-- holds: 155 bytes for each row of tree
 with named as materialized (
     select seq, kind, name from spans
     where kind not in ('python', 'instant', 'op', 'annotation')

@@ -27,32 +27,38 @@
 -- draft: op_times
 -- draft: op_inputs
 with paths as (
-    select distinct module_path from python_frames where module is not null
+    select distinct module_path from module_paths
 ), full_paths as (
     -- A checkpointed module runs again in the backward pass, with none of its parents on the stack.
     select p.module_path, arg_max(whole.module_path, (len(whole.module_path), whole.module_path))
         || regexp_replace(p.module_path, '^[^/]*', '') as full_path
     from paths p join paths whole on split_part(whole.module_path, '/', -1) = split_part(p.module_path, '/', 1)
     group by p.module_path
-), own as materialized (
-    select id, node_id, coalesce(r.frame_id, o.frame_id) as frame_id,
-        coalesce(o.frame_id > node_id, false) as called_in_backward,
-        if(called_in_backward, coalesce(full_path, module_path), module_path) as module
-    from op_args o
-    join op_tree using (id)
-    left join recorded_callers r using (id)
-    left join (select id as frame, module_path from python_frames) on frame = coalesce(r.frame_id, o.frame_id)
+), callers as not materialized (
+    select t.*, coalesce(r.frame_id, around_id) as frame_id, coalesce(around_id > node_id, false) as called_in_backward
+    from op_times t left join recorded_callers r using (id)
+), modules as materialized (
+    select id as frame_id, module_path, full_path
+    from (from call_tree where id in (select frame_id from callers))
+    join module_paths using (module_id)
     left join full_paths using (module_path)
+), own as not materialized (
+    select c.*, if(called_in_backward, coalesce(full_path, module_path), module_path) as module
+    from callers c left join modules using (frame_id)
+), forwards as materialized (
+    select f.node_id, forward_id, module as forward_module, frame_id as forward_frame_id
+    from forward_ops f join own on own.id = forward_id
+), inputs as (
+    select id, input_shapes, input_types from op_args where input_shapes is not null or input_types is not null
 )
 select
-    t.*, input_shapes, input_types, forward_id,
-    if(called_in_backward, coalesce(module, forward_module), coalesce(forward_module, module)) as module,
-    if(called_in_backward, own.frame_id, coalesce(forward_frame_id, own.frame_id)) as frame_id,
-    flops, bytes
-from op_times t
-join op_args using (id)
-join own using (id)
+    own.* replace (
+        if(called_in_backward, coalesce(module, forward_module), coalesce(forward_module, module)) as module,
+        if(called_in_backward, frame_id, coalesce(forward_frame_id, frame_id)) as frame_id
+    ),
+    input_shapes, input_types, forward_id, flops, bytes
+from own
+left join forwards using (node_id)
 left join op_costs using (id)
-left join forward_ops using (node_id)
-left join (select id as forward_id, module as forward_module, frame_id as forward_frame_id from own) using (forward_id)
+left join inputs using (id)
 order by id

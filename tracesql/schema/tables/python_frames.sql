@@ -15,16 +15,7 @@
 -- column: dur_ns BIGINT  Wall time.
 -- column: self_ns BIGINT  `dur_ns` less the frames and ops directly beneath it.
 -- column: gpu_ns BIGINT  The summed duration of the GPU work launched beneath it.
-with recursive parts as (
-    select name, unnest(frame_parts(name)) from (select distinct name from frames)
-), modules as materialized (
-    select id, outer_module_id, module from frames join parts using (name) join call_tree using (id)
-    where module is not null
-), paths as (
-    select id, module as path from modules where outer_module_id is null
-    union all
-    select m.id, path || '/' || module from paths p join modules m on m.outer_module_id = p.id
-), stack_totals as (
+with stack_totals as (
     select id, sum(dur_ns) as gpu_ns
     from (
         select array_to_string(frames[:generate_subscripts(frames, 1)], ';') as stack, dur_ns
@@ -37,13 +28,11 @@ with recursive parts as (
     group by id
 )
 select
-    f.id, c.caller_id, c.depth, name, file, line, function, module, path as module_path,
+    f.id, caller_id, depth, name, file, line, function, module, module_path,
     start_ns, end_ns, end_ns - start_ns as dur_ns, self_ns, coalesce(g.gpu_ns, s.gpu_ns, 0) as gpu_ns
-from frames f
-join call_tree c using (id)
-left join parts using (name)
-left join paths on paths.id = if(module is null, outer_module_id, f.id)
-left join tree t on t.id = f.id
+from call_tree f
 left join gpu_totals g on g.id = f.id
 left join stack_totals s on s.id = f.id
+left join frame_names using (name_id)
+left join module_paths using (module_id)
 order by f.id
