@@ -42,6 +42,21 @@ def test_begins_and_ends_pair_like_a_stack(trace, seed):
     assert diagnostics(path).get("unmatched_ends", ("info", 0)) == ("info", unmatched)
 
 
+def test_pairs_are_found_in_order_when_the_sort_is_shared_among_cores(tmp_path):
+    rng, depths, events, durations = random.Random(0), [[], [], []], [], 0
+    for ts in range(300_000):
+        stack = depths[tid := rng.randrange(3)]
+        if begins := not stack or rng.random() < 0.5:
+            stack.append(ts)
+        else:
+            durations += (ts - stack.pop()) ** 2
+        events.append(f'{{"ph": "{"B" if begins else "E"}", "pid": 1, "tid": {tid}, "ts": {ts}}}')
+    rng.shuffle(events)
+    (path := tmp_path / "t.json").write_text(f"[{','.join(events)}]")
+    sql = "select sum((dur_ns // 1000) * (dur_ns // 1000)), count(*) - count(dur_ns) from events"
+    assert rows(path, sql) == [(durations, sum(map(len, depths)))]
+
+
 def test_an_ends_args_join_its_begins(trace):
     path = trace(("B", 0, {"name": "a", "args": {"x": 1, "y": 1}}), ("E", 2, {"args": {"y": 2}}))
     assert rows(path, "select args from events") == [('{"x":1,"y":2}',)]

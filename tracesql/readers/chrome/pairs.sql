@@ -15,15 +15,17 @@ with shared_ids as (
     from records
     where phase in ('B', 'E', 'b', 'e', 'S', 'F') and ts_ns is not null
 ), levelled as (
-    -- A begin's end is the next mark between the same two heights.
-    select *, (sum(rise) over turn)::bigint + (rise = -1)::int as level
-    from marks
-    window turn as (partition by stack order by ts_ns, seq rows unbounded preceding)
-), pairs as materialized (
-    select seq as begin_seq, lead(seq) over turn as end_seq, lead(ts_ns) over turn as end_ns
+    -- A begin's end is the next mark between the same two heights. A window with no clauses takes rows as they
+    -- come, so after a plain sort it is several times quicker than one that sorts for itself.
+    select *, (sum(rise) over (rows unbounded preceding))::bigint + (rise = -1)::int as level
+    from (from marks order by stack, ts_ns, seq)
+), matched as materialized (
+    select seq, rise, lead(seq) over turn as end_seq, lead(ts_ns) over turn as end_ns
     from levelled
     window turn as (partition by stack, level order by ts_ns, seq)
-    qualify rise = 1
+    qualify rise = 1 or row_number() over turn = 1
+), pairs as (
+    select seq as begin_seq, end_seq, end_ns from matched where rise = 1
 ), end_args as (
     select seq as end_seq, args as more from records where phase in ('E', 'e', 'F') and args is not null
 )
@@ -36,5 +38,8 @@ select
         else try_cast(coalesce(more ->> '$.correlation', args ->> '$.correlation') as bigint)
     end as correlation,
     case when more is null then args else json_merge_patch(coalesce(args, '{}'), more) end as args
-from (from records anti join pairs on seq = end_seq)
+from (
+    from records
+    where phase in ('E', 'e', 'F') is not true or ts_ns is null or seq in (select seq from matched where rise = -1)
+)
 left join (from pairs left join end_args using (end_seq)) on seq = begin_seq
