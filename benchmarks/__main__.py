@@ -1,9 +1,11 @@
 import argparse
+import compileall
 import importlib
 import pkgutil
 import shutil
 from pathlib import Path
 
+import tracesql
 from benchmarks import suites
 from benchmarks.bench import SHARED, Bench
 from benchmarks.measure import Comparison, Job, Run, best_runs
@@ -30,6 +32,8 @@ def main() -> None:
         parser.error(f"the inputs are made from the real traces in {SHARED}, which is absent")
     peers = {peer: path for peer in PEERS if (path := getattr(options, peer))}
     bench = Bench(options.inputs.absolute(), options.large_mb, peers)
+    # As pip does when it installs. In a checkout, PYTHONDONTWRITEBYTECODE would have every run compile anew.
+    compileall.compile_dir(Path(tracesql.__file__).parent, quiet=1)
     shutil.rmtree(bench.folder / "warm-cache", ignore_errors=True)
     comparisons = [
         comparison

@@ -12,7 +12,7 @@ import typer
 
 from tests.commanding import command
 from tests.support import FIXTURES, cli, load, span, write_trace
-from tracesql.cli.main import app
+from tracesql.cli.main import application
 from tracesql.errors import TracesqlError
 
 GPU = FIXTURES / "synthetic_gpu.json.gz"
@@ -29,7 +29,7 @@ def leaves(group, path=()):
         yield from leaves(child, (*path, name)) if hasattr(child, "commands") else [(*path, name)]
 
 
-@pytest.mark.parametrize("path", list(leaves(typer.main.get_command(app))), ids=" ".join)
+@pytest.mark.parametrize("path", list(leaves(typer.main.get_command(application()))), ids=" ".join)
 def test_every_command_has_an_example(path):
     assert f"tracesql {' '.join(path)}" in command(*path, "--help").stdout.partition("Example")[2]
 

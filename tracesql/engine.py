@@ -35,7 +35,10 @@ def connect(spill_folder: Path, memory_limit: str | None = None) -> Connection:
     limit = _bytes(connection, memory_limit) if memory_limit else max(limit, _LEAST_BYTES)
     share = int((limit - _UNCOUNTED_BYTES) * _COUNTED_SHARE)
     threads = max(1, min(threads, cores(), share // _BYTES_PER_THREAD))
-    return quiet(connection.execute(f"set memory_limit = '{share}B'; set threads = {threads}"))
+    # DuckDB's progress bar would go to stdout. Cursors start without it.
+    return connection.execute(
+        f"set memory_limit = '{share}B'; set threads = {threads}; set enable_progress_bar = false"
+    )
 
 
 def cores() -> int:
@@ -72,8 +75,3 @@ def _bytes(connection: Connection, size: str) -> int:
     if count < _LEAST_BYTES:
         raise UsageError(f"a memory limit of {size} is too low", f"allow {_LEAST_BYTES // 10**6}MB or more")
     return int(count)
-
-
-def quiet(connection: Connection) -> Connection:
-    """Turns off DuckDB's own progress bar, which would go to stdout."""
-    return connection.execute("set enable_progress_bar = false")

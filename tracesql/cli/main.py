@@ -8,6 +8,7 @@ import os
 import pkgutil
 import re
 import sys
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Annotated
 
@@ -21,12 +22,7 @@ from tracesql.cli.console import exit_code_of  # noqa: E402
 from tracesql.cli.groups import with_groups  # noqa: E402
 from tracesql.output.formats import Plot  # noqa: E402
 
-app = typer.Typer(
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+_FIRST_IN_HELP = {"query": 0, "canned": 1, "repl": 2, "diagnose": 3, "pictures": 4}
 
 
 def _show_version(asked: bool) -> None:
@@ -37,7 +33,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _tracesql(
     version: Annotated[
         bool,
@@ -53,13 +48,29 @@ def _tracesql(
     """
 
 
-_FIRST_IN_HELP = {"query": 0, "canned": 1, "repl": 2, "diagnose": 3, "pictures": 4}
-for module in sorted(pkgutil.iter_modules(commands.__path__), key=lambda m: _FIRST_IN_HELP.get(m.name, 5)):
-    for command in importlib.import_module(f"{commands.__name__}.{module.name}").COMMANDS:
+def application(asked: str | None = None) -> typer.Typer:
+    """With every command, unless one is `asked` for: making them all would slow each by 10 ms."""
+    app = typer.Typer(
+        callback=_tracesql,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    only = next((command for command in _commands() if getattr(command, "__name__", "") == asked), None)
+    for command in [only] if only else _commands():
         if isinstance(command, typer.Typer):
             app.add_typer(command)
         else:
             app.command()(with_groups(command))
+    return app
+
+
+def _commands() -> Iterator[typer.Typer | Callable[..., None]]:
+    for module in sorted(
+        pkgutil.iter_modules(commands.__path__), key=lambda m: _FIRST_IN_HELP.get(m.name, 5)
+    ):
+        yield from importlib.import_module(f"{commands.__name__}.{module.name}").COMMANDS
 
 
 def main() -> None:
@@ -89,7 +100,8 @@ def _as_typer_reads_it(word: str, after: str) -> str:
 def run(arguments: list[str]) -> int:
     try:
         try:
-            app([_as_typer_reads_it(*pair) for pair in pairwise([*arguments, ""])], prog_name="tracesql")
+            words = [_as_typer_reads_it(*pair) for pair in pairwise([*arguments, ""])]
+            application(*words[:1])(words, prog_name="tracesql")
         finally:
             sys.stdout.flush()
     except SystemExit as exit:

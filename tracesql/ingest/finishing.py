@@ -28,7 +28,7 @@ def finish(
         batches = trees.STAGES[stage.name](arrays.fetch(db, own), *wholes)
         first = next(batches)
         with streaming(writer, "finished", first.schema, _cut(chain([first], batches))):
-            write(engine.quiet(writer), "from finished")
+            write(writer, "from finished")
 
 
 def _cut(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

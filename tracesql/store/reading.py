@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from tracesql import engine
 from tracesql.engine import Connection
 from tracesql.errors import UnreadableError
 from tracesql.ingest.load import load
@@ -23,7 +22,7 @@ def read_members(path: Path, folder: SealedFolder, db: Connection, advance: Adva
             if isinstance(source, UnreadableError):
                 raise source
             with db.cursor() as cursor:
-                facts = load(source, name or path.name, engine.quiet(cursor), shelf, folder.path)
+                facts = load(source, name or path.name, cursor, shelf, folder.path)
             members.append(Member(name, facts, shelf.record_files))
         except UnreadableError as error:
             members.append(Member(name, refusal=Refusal.of(error)))

@@ -56,7 +56,7 @@ class Workshop:
                 with lock:
                     running.add(cursor)
                 try:
-                    return work(engine.quiet(cursor), item)
+                    return work(cursor, item)
                 finally:
                     with lock:
                         running.remove(cursor)
