@@ -3,10 +3,9 @@
 import glob
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 _HEADER = re.compile(r"(?:\s*--.*\n)*")
 _FIELD = re.compile(r"^-- ([a-z]+): (.*(?:\n--  +.*)*)", re.MULTILINE)
@@ -14,8 +13,7 @@ _SOURCE = re.compile(r"\b(?:from|join)\s+(\w+)")
 _CONTINUATION = re.compile(r"\n-- +")
 
 
-@dataclass(frozen=True)
-class SqlFile:
+class SqlFile(NamedTuple):
     """A statement and its header. A header value continues on lines that are indented after the `--`."""
 
     path: Path

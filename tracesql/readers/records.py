@@ -30,6 +30,8 @@ from tracesql.sqltext import literal, parquet_scan, sql_beside
 
 _STORE = sql_beside(__file__, "records")
 _KINDS = sql_beside(__file__, "kinds")
+# Python checks any deep nesting against the limit, since RE2 is slow to compile a long repeat.
+_SUSPECT = literal(secrets.SUSPECT + r"|([\[{][^\]}]*){16}")
 _NULLS = """null::bigint as seq, null::varchar as phase, null::varchar as kind, null::varchar as category,
     null::varchar as name, null::varchar as pid, null::varchar as tid, null::bigint as ts_ns,
     null::bigint as dur_ns, null::varchar as ref, null::bigint as correlation, null::json as args"""
@@ -78,9 +80,8 @@ class Records:
         vet = f"vet_{id(self)}"
         self.db.create_function(vet, self._vet, ["BIGINT", "VARCHAR"], "VARCHAR")
         try:
-            suspect = literal(rf"{secrets.SUSPECT}|([\[{{][^\]}}]*){{{limits.NESTING}}}")
             complete = _KINDS.format(select=f"select {_NULLS} where false union all by name ({select})")
-            self._write(_STORE.format(select=complete, vet=vet, suspect=suspect), keep=self.files)
+            self._write(_STORE.format(select=complete, vet=vet, suspect=_SUSPECT), keep=self.files)
         finally:
             self.db.remove_function(vet)
         if self._failure:

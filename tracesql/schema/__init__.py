@@ -5,10 +5,9 @@ macros/   what users call           helpers/  macros that only the tables and st
 """
 
 import re
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tracesql.sqltext import SqlFile, identifier
 
@@ -21,8 +20,7 @@ _CALL = re.compile(r'(\w+)"?\s*\(')
 _COLUMN = re.compile(r"(\w+) (.+?)  +(.+)")
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(NamedTuple):
     name: str
     type: str
     description: str
@@ -40,8 +38,7 @@ class Column:
 TRACE_ID = Column("trace_id", "INTEGER", "The trace, numbered from 0 in load order.")
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(NamedTuple):
     """A stage that has all of a table's rows and some of its columns, and is quicker to build."""
 
     stage: str
@@ -49,8 +46,7 @@ class Draft:
     offers: frozenset[str]
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     file: SqlFile
 
     @property

@@ -6,9 +6,9 @@ import shutil
 import tempfile
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import xxhash
 
@@ -21,8 +21,7 @@ _ABANDONED_S = 24 * 3600
 _IN_USE_S = 600
 
 
-@dataclass(frozen=True)
-class Usage:
+class Usage(NamedTuple):
     path: Path
     bytes: int
     last_used: float

@@ -4,7 +4,7 @@ import struct
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import duckdb
 import pyarrow as pa
@@ -34,8 +34,7 @@ _ALL_FIELDS = {
 }
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     """The faults that were mended, and the salvage that met the end of the events."""
 
     faults: Counter[str]

@@ -4,8 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from tracesql.readers import limits
 from tracesql.readers.chrome.mend import HopelessError, Mender
@@ -25,8 +24,7 @@ _PREAMBLE_BYTES = 1 << 20
 _SAMPLE_BYTES = 1 << 16
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """How a file holds its events: in an object's `traceEvents`, in a bare array, or one to a line."""
 
     container: Literal["object", "array", "lines"]

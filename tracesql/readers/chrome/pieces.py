@@ -6,7 +6,7 @@ it unbalanced, so that piece fails to parse and goes to `salvage`.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tracesql.readers import limits
 from tracesql.readers.chrome.layout import Layout
@@ -15,8 +15,7 @@ _NEAR_END = 1 << 11
 _LINE_END = re.compile(rb"\}(?=[ \t\r]*\n\s*\{)")
 
 
-@dataclass(frozen=True)
-class Piece:
+class Piece(NamedTuple):
     """A JSON array of events, the first of which is at `offset` in the text."""
 
     offset: int

@@ -1,6 +1,6 @@
 """The two ways in which the parse turns `ts` and `dur` into exact nanoseconds."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tracesql.readers.chrome.layout import Layout
 
@@ -9,8 +9,7 @@ TOO_WIDE = "a time is too large for a double"
 _DOUBLE_US = 2**43
 
 
-@dataclass(frozen=True)
-class Times:
+class Times(NamedTuple):
     """The types that the fields are parsed as, and the SQL that makes nanoseconds of them."""
 
     ts_type: str
