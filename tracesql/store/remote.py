@@ -17,36 +17,37 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}
-# s3fs would fetch 50 MB around each read, though DuckDB asks for exactly the columns that it needs.
-_OPTIONS = {"s3": {"default_cache_type": "none"}}
+# Both would fetch megabytes around each read, though DuckDB asks for exactly the columns that it needs.
+_OPTIONS = {"s3": {"default_cache_type": "none"}, "gcs": {"cache_type": "none"}}
+_CREDENTIAL = re.compile(r"://[^/]*:[^/]*@|\?[^/]*=")  # it would be shown in messages and kept in `traces`
 _REQUESTS_AT_ONCE = 16
 _registering = threading.Lock()
 
 
-def filesystem(url: str) -> tuple[Any, str]:
-    """The fsspec file system, and the path in it."""
+def filesystem(url: str, listed: bool = False) -> tuple[Any, str]:
+    """The fsspec file system, and the path in it. A key that a bucket `listed` may have any characters."""
     scheme = url.partition(":")[0]
-    if re.match(
-        r"\w+://[^/]*:[^/]*@|[^?]*\?[^/]*=", url
-    ):  # it would be shown in messages and kept in `traces`
+    extra = _EXTRAS.get(scheme)
+    if _CREDENTIAL.search(url) and not (listed and extra):
         raise UsageError(
             f"the {scheme}:// URL holds a password or a query, which may be a credential",
             "give credentials through the environment or the provider's own files",
         )
-    extra = _EXTRAS.get(scheme)
     try:
         import fsspec
 
         # Other processes add files while we run, so no listing is kept.
-        found: tuple[Any, str] = fsspec.url_to_fs(
-            url, use_listings_cache=False, **_OPTIONS.get(extra or "", {})
-        )
+        if extra:  # not by `url_to_fs`, which takes a key such as `aten::mm.json` for a chain of URLs
+            fs = fsspec.filesystem(scheme, use_listings_cache=False, **_OPTIONS[extra])
+            path = fs._strip_protocol(url)
+        else:
+            fs, path = fsspec.url_to_fs(url, use_listings_cache=False)
     except ImportError:
         need = f"tracesql with its extra [{extra}]" if extra else f"fsspec and its package for {scheme}://"
         raise TracesqlError(f"{url} needs a package that is not installed", f"install {need}") from None
     except Exception as error:
         raise _unreachable(url, error) from None
-    return found
+    return fs, path
 
 
 @contextmanager

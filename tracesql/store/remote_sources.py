@@ -65,7 +65,7 @@ def _source(fs: Any, path: str, info: Mapping[str, Any], named: bool) -> Source:
 
 
 def _fetched(source: Source, workshop: Workshop) -> Source:
-    fs, path = filesystem(source.shown)
+    fs, path = filesystem(source.shown, listed=True)
     copy = workshop.new_folder() / f"remote{''.join(PurePosixPath(path).suffixes[-2:])}"
     with reaching(source.shown):
         fs.get_file(path, str(copy))
