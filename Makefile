@@ -14,7 +14,7 @@ query: $(READY)
 test: $(READY)
 	$(BIN)/pytest -q -n auto
 
-# Starts Spark, Dask and an S3 server on this machine. Needs Java 17 or later.
+# Starts Spark, Dask and storage servers on this machine. Needs Java 17 or later, and SeaweedFS's `weed`.
 test-fleet: $(READY)
 	$(BIN)/pip install --quiet --editable '.[fleet-test]'
 	$(BIN)/pytest -q tests/fleet

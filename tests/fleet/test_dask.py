@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from tests.exports import CNN, FEW, GPU, contents, export, tiny
-from tests.fleet.conftest import wait_for
+from tests.exports import CNN, FEW, GPU, contents, export, read, tiny
+from tests.fleet.conftest import cluster, running, wait_for
 from tests.support import TRACESQL, rows
 from tracesql import TracesqlError
 
@@ -55,3 +55,90 @@ def test_a_scheduler_that_does_not_answer(tmp_path, monkeypatch):
         with pytest.raises(TracesqlError, match="no Dask scheduler answers"):
             export(GPU, to=tmp_path / "lake", scheduler=f"tcp://127.0.0.1:{silent.getsockname()[1]}")
     assert not (tmp_path / "lake").exists()
+
+
+def preloading(tmp_path, code):
+    """A worker's option to run `code` as it starts."""
+    (script := tmp_path / "preload.py").write_text(f"def dask_setup(worker):{code}")
+    return ["--preload", script]
+
+
+def test_a_trace_that_kills_its_workers_takes_no_other_with_it(tmp_path):
+    """Dask counts a death against every task that the worker was given, begun or not."""
+    deadly = """
+        import os
+        from tracesql.export.conversion import Converter
+        stage = Converter._stage
+        Converter._stage = lambda c, db, job: os._exit(1) if job.trace_id == 0 else stage(c, db, job)
+    """
+    traces = [tiny(tmp_path / f"{n}.json", n) for n in range(1, 5)]
+    worker = ["--nthreads", 1, "--nanny", *preloading(tmp_path, deadly)]
+    with cluster(
+        tmp_path / "dask", worker, env={"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "1"}
+    ) as dask:
+        exported = export(*traces, to=tmp_path / "lake", tables=["kernels"], scheduler=dask.address)
+    assert [error.message for error in exported.failures] == [
+        f"{traces[0]} was not exported: each worker that took it died"
+    ]
+    assert read(tmp_path / "lake", "kernels", "dur_ns") == [(2000,), (3000,), (4000,)]
+
+
+def test_the_threads_of_a_worker_share_its_memory(tmp_path):
+    noting = f"""
+        from tracesql.export.conversion import Converter
+        running = []
+        def stage(converter, jobs, advance):
+            running.append(int(converter._settings.memory_limit.removesuffix("B")))
+            with open({str(tmp_path / "allowed")!r}, "a") as file:
+                print(sum(running), file=file)
+            try:
+                return original(converter, jobs, advance)
+            finally:
+                running.pop()
+        original, Converter.stage = Converter.stage, stage
+    """
+    traces = [tiny(tmp_path / f"{n}.json", n) for n in range(1, 7)]
+    worker = ["--nthreads", 4, "--no-nanny", "--memory-limit", "3GB", *preloading(tmp_path, noting)]
+    with cluster(tmp_path / "dask", worker) as dask:
+        for limit, most in ((None, 3e9), ("1GB", 1e9)):
+            lake = tmp_path / f"lake-{limit}"
+            exported = export(
+                *traces, to=lake, tables=["kernels"], scheduler=dask.address, memory_limit=limit
+            )
+            assert len(exported.added) == len(traces)
+            assert most / 2 < max(map(int, (tmp_path / "allowed").read_text().split())) <= most
+            (tmp_path / "allowed").unlink()
+
+
+def test_a_passing_fault_is_tried_again_and_other_code_is_refused(tmp_path, monkeypatch):
+    failing_once = """
+        from tracesql.export.conversion import Converter
+        stage = Converter._stage
+        def fail(*_):
+            Converter._stage = stage
+            raise OSError("stale file handle")
+        Converter._stage = fail
+    """
+    worker = ["--nthreads", 1, "--no-nanny", *preloading(tmp_path, failing_once)]
+    with cluster(tmp_path / "dask", worker) as dask:
+        assert len(export(GPU, to=tmp_path / "lake", tables=["kernels"], scheduler=dask.address).added) == 1
+        monkeypatch.setattr("tracesql.export.cluster._code_digest", lambda: "another", raising=False)
+        with pytest.raises(TracesqlError, match="has another tracesql"):
+            export(GPU, to=tmp_path / "other", scheduler=dask.address)
+    assert not (tmp_path / "other").exists()
+
+
+def test_a_cluster_that_loses_its_workers_and_then_its_scheduler(tmp_path):
+    deadly = """
+        import os
+        from tracesql.export.conversion import Converter
+        Converter._stage = lambda *_: os._exit(1)
+    """
+    with cluster(tmp_path / "dask", ["--no-nanny", *preloading(tmp_path, deadly)]) as dask:
+        command = [*TRACESQL, "export", GPU, "-o", tmp_path / "lake", "--scheduler", dask.address]
+        with running(*command, log=(log := tmp_path / "log")) as process:
+            wait_for(lambda: "waiting for workers" in log.read_text(), "word that no worker is left")
+            dask.scheduler.kill()
+            assert process.wait(120) == 3
+    assert "the cluster failed" in log.read_text()
+    assert "Traceback" not in log.read_text()
