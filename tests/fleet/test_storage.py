@@ -1,3 +1,4 @@
+import re
 import subprocess
 from pathlib import Path
 
@@ -101,6 +102,7 @@ def test_a_query_fetches_only_the_traces_and_columns_that_it_needs(storage, tmp_
 
     assert set(dict(fetched("", "--rank", 2))) == {2}
     assert set(dict(fetched("where trace_id = 2"))) == {0, 2}  # the first file gives the schema
+    assert not any(re.search(r"000000[13]\.parquet", request.target) for request in storage.requests)
     reads = fetched("semi join (from traces where labels['model'] = 'm2') using (trace_id)")
     assert sorted(n for n, _ in reads if n in (1, 3)) == [1, 3]  # one read of each, which is its footer
 

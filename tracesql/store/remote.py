@@ -1,5 +1,6 @@
 """Object storage, through fsspec. Its own settings say where the server is and who we are."""
 
+import glob
 import re
 import tempfile
 import threading
@@ -70,6 +71,21 @@ def _unreachable(url: str, error: Exception) -> TracesqlError:
     )
 
 
+def _trusting(fs: Any) -> Any:
+    """A twin of `fs` that takes a file's name on trust.
+
+    DuckDB globs each file of a scan in turn, even those that it will skip: a request for every trace.
+    """
+    twin = type(fs)(*fs.storage_args, **fs.storage_options | {"skip_instance_cache": True})
+
+    def matches(pattern: str, **options: object) -> Any:
+        name = re.sub(r"\[([*?[])\]", r"\1", pattern)
+        return [fs._strip_protocol(name)] if glob.escape(name) == pattern else fs.glob(pattern, **options)
+
+    twin.glob = matches
+    return twin
+
+
 class RemoteFolder:
     def __init__(self, url: str) -> None:
         self._fs, root = filesystem(url)
@@ -128,9 +144,9 @@ class RemoteFolder:
         self._each(delete, files)
 
     def show_to(self, db: Connection) -> None:
-        with _registering:
+        with _registering, reaching(self.location):
             if not db.filesystem_is_registered(self._fs.unstrip_protocol("").partition(":")[0]):
-                db.register_filesystem(self._fs)
+                db.register_filesystem(_trusting(self._fs))
 
     def url(self, file: str) -> str:
         return str(self._fs.unstrip_protocol(self._path(file)))
