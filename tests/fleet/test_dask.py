@@ -66,15 +66,19 @@ def preloading(tmp_path, code):
 def test_a_trace_that_kills_its_workers_takes_no_other_with_it(tmp_path):
     """Dask counts a death against every task that the worker was given, begun or not."""
     deadly = """
-        import os
+        import os, time
         from tracesql.export.conversion import Converter
-        stage = Converter._stage
-        Converter._stage = lambda c, db, job: os._exit(1) if job.trace_id == 0 else stage(c, db, job)
+        def stage(converter, db, job):
+            if job.trace_id == 0:
+                time.sleep(1)  # until the worker has been given the others
+                os._exit(1)
+            return original(converter, db, job)
+        original, Converter._stage = Converter._stage, stage
     """
     traces = [tiny(tmp_path / f"{n}.json", n) for n in range(1, 5)]
     worker = ["--nthreads", 1, "--nanny", *preloading(tmp_path, deadly)]
     with cluster(
-        tmp_path / "dask", worker, env={"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "1"}
+        tmp_path / "dask", worker, env={"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0"}
     ) as dask:
         exported = export(*traces, to=tmp_path / "lake", tables=["kernels"], scheduler=dask.address)
     assert [error.message for error in exported.failures] == [

@@ -117,6 +117,31 @@ def test_a_second_run_downloads_only_what_is_new(storage, tmp_path):
     assert {key for key, _ in storage.downloads() if "/lake/" not in key} == {"d/3.json"}
 
 
+def test_a_move_that_another_export_has_made_is_no_fault(storage):
+    storage.fs.pipe("fleet/moves/old", b"rows")
+    folder = folder_at(f"{storage.scheme}://fleet/moves")
+    for _ in range(2):
+        folder.move([("old", "new")])
+    assert (folder.names(), folder.read(["new"])) == (["new"], [b"rows"])
+    with pytest.raises(TracesqlError):
+        folder.move([("never", "nowhere")])
+
+
+def test_a_move_that_another_export_makes_just_before_our_copy(s3, monkeypatch):
+    """s3fs looks for the source and then copies it, and only the first of those says "not found"."""
+    copy = type(s3.fs)._copy_basic
+
+    async def outrun(fs, old, new, **options):
+        await copy(fs, old, new, **options)
+        await fs._rm_file(old)
+        await copy(fs, old, new, **options)
+
+    monkeypatch.setattr(type(s3.fs), "_copy_basic", outrun)
+    s3.fs.pipe("fleet/outrun/old", b"rows")
+    folder_at("s3://fleet/outrun").move([("old", "new")])
+    assert (s3.fs.find("fleet/outrun"), s3.fs.cat("fleet/outrun/new")) == (["fleet/outrun/new"], b"rows")
+
+
 def test_exports_at_once(s3, tmp_path):
     traces = [tiny(tmp_path / f"{n}.json", n) for n in range(1, 5)]
     command = [*TRACESQL, "export", "-o", "s3://fleet/e", "--tables", "kernels"]

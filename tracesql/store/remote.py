@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}
-# Both would fetch megabytes around each read, though DuckDB asks for exactly the columns that it needs.
+# Both would fetch beyond each read, though DuckDB asks for exactly the columns that it needs.
 _OPTIONS = {"s3": {"default_cache_type": "none"}, "gcs": {"cache_type": "none"}}
 _CREDENTIAL = re.compile(r"://[^/]*:[^/]*@|\?[^/]*=")  # it would be shown in messages and kept in `traces`
 _REQUESTS_AT_ONCE = 16
@@ -130,7 +130,9 @@ class RemoteFolder:
         def copy(move: tuple[str, str]) -> None:
             try:
                 self._fs.cp_file(*map(self._path, move))  # within the server
-            except FileNotFoundError:
+            except OSError:  # not every server answers a missing source with "not found"
+                if self._fs.exists(self._path(move[0])):
+                    raise
                 self._fs.info(self._path(move[1]))
 
         self._each(copy, moves)
