@@ -80,6 +80,20 @@ class Bench:
         done: list[object] = []
         return replace(job, before=lambda: done or done.append(run(replace(job, exit_codes=(0, 1)))))
 
+    @property
+    def written(self) -> Path:
+        """The folder for what jobs write."""
+        return self.folder / "written"
+
+    def afresh(self, job: Job) -> Job:
+        """With nothing written yet, since `ingest` and `export` skip what they hold."""
+
+        def empty() -> None:
+            shutil.rmtree(self.written, ignore_errors=True)
+            self.written.mkdir()
+
+        return replace(job, before=lambda: (empty(), job.before(), empty()))
+
     def python(self, label: str, code: str, *arguments: object) -> Job:
         return Job(label, (sys.executable, "-c", code, *map(str, arguments)))
 

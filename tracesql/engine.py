@@ -42,7 +42,7 @@ def connect(spill_folder: Path, memory_limit: str | None = None) -> Connection:
 
 
 def cores() -> int:
-    """Those that the process may run on, as Slurm or `taskset` set them. DuckDB heeds only a CPU quota."""
+    """Those that `taskset` or a cpuset lets the process run on. DuckDB heeds a CPU quota, but not these."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -1,12 +1,11 @@
 """Each command and each interface, on small, large, gzipped and many traces. These have no targets."""
 
-import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.bench import TOP_KERNELS, Bench
-from benchmarks.measure import Comparison, Job
+from benchmarks.measure import Comparison
 
 _API = "import sys, tracesql; tracesql.open(sys.argv[1]).sql(sys.argv[2]).fetchall()"
 _RULES = '[[rule]]\nname = "kernel time"\nsql = "select sum(dur_ns) from kernels"\nmax = 1e18\n'
@@ -23,14 +22,14 @@ def comparisons(bench: Bench) -> Iterator[Comparison]:
             }
             if source.suffix != ".gz":  # only the parse differs, which every command shares
                 jobs |= {
-                    arguments[0]: _afresh(make(*arguments), bench) for arguments in _commands(bench, source)
+                    arguments[0]: bench.afresh(make(*arguments)) for arguments in _commands(bench, source)
                 }
             for name, job in jobs.items():
                 yield Comparison(f"{name}, {source.name}, {state}", job, query)
 
 
 def _commands(bench: Bench, source: Path) -> Iterator[tuple[object, ...]]:
-    out = bench.folder / "written"
+    out = bench.written
     yield "run", "summary", source
     yield "tree", "ProfilerStep#%", source
     yield "timeline", source
@@ -42,13 +41,3 @@ def _commands(bench: Bench, source: Path) -> Iterator[tuple[object, ...]]:
     yield "report", source, "-o", out / "report.html"
     if source.is_dir():
         yield "trend", source
-
-
-def _afresh(job: Job, bench: Bench) -> Job:
-    """With nothing written yet, since `ingest` and `export` skip what they hold."""
-
-    def empty() -> None:
-        shutil.rmtree(bench.folder / "written", ignore_errors=True)
-        (bench.folder / "written").mkdir()
-
-    return replace(job, before=lambda: (empty(), job.before(), empty()))

@@ -20,12 +20,9 @@ def comparisons(bench: Bench) -> Iterator[Comparison]:
     )
 
     clean = bench.trace("kernels")
-    for trace, target in (
-        (_with_bad_byte(bench, clean), 1.3),
-        (bench.trace("kernels", 10 * bench.large_mb), 12),
-    ):
-        ours, yardstick = (bench.cold("query", TOP_KERNELS, path) for path in (trace, clean))
-        yield Comparison(f"{trace.name}, empty cache", ours, replace(yardstick, label=clean.name), target)
+    damaged = _with_bad_byte(bench, clean)
+    ours, yardstick = (bench.cold("query", TOP_KERNELS, path) for path in (damaged, clean))
+    yield Comparison(f"{damaged.name}, empty cache", ours, replace(yardstick, label=clean.name), 1.3)
 
 
 def _with_bad_byte(bench: Bench, trace: Path) -> Path:

@@ -17,6 +17,7 @@ from tracesql.engine import Connection
 from tracesql.reporter import Advance
 
 _PREFIX = "tracesql-workshop-"
+_BYTES_PER_WORKER = 300 * 10**6  # what the joins of one large trace need, even as they spill
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -61,9 +62,10 @@ class Workshop:
                     with lock:
                         running.remove(cursor)
 
-        _, threads = engine.allowance(db)
+        size, threads = engine.allowance(db)
         # One more worker than cores, since each spends some of its time waiting for the GIL.
-        with ThreadPoolExecutor(min(threads + (threads > 1), len(items))) as pool:
+        workers = min(threads + (threads > 1), size // _BYTES_PER_WORKER, len(items))
+        with ThreadPoolExecutor(workers or 1) as pool:
             futures = [pool.submit(run, item) for item in items]
             try:
                 return [future.result() for future in futures]
