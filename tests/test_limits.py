@@ -60,9 +60,11 @@ def test_a_memory_limit_refuses_only_what_cannot_spill(tmp_path, monkeypatch):
             session.sql("from critical_path")
 
 
-@pytest.mark.parametrize("size", [250 * 10**6, 1_180_000_000, 1_073_741_824 * 2 - 1])
+@pytest.mark.parametrize("size", [250 * 10**6, 1_180_000_000, 2_265_000_000, 1_073_741_824 * 2 - 1])
 def test_the_limit_that_a_refusal_names_is_enough(tmp_path, size):
-    with engine.connect(tmp_path, f"{engine.limit_allowing(size)}B") as db:
+    limit = f"{engine.limit_allowing(size)}B"
+    with engine.connect(tmp_path, limit) as db, engine.connect(tmp_path, limit) as idle:
+        engine.make_room(db, idle)
         assert size <= engine.allowance(db)[0] <= 1.1 * size
 
 

@@ -59,7 +59,9 @@ def make_room(connection: Connection, idle: Connection) -> None:
     with idle.cursor() as cursor:
         size, _ = allowance(cursor)
         ((held,),) = cursor.execute("select sum(memory_usage_bytes) from duckdb_memory()").fetchall()
-    connection.execute(f"set memory_limit = '{max(size - held, size // 4)}B'")
+    # DuckDB rounds down the limit that it reports, so setting it again for nothing would lower it.
+    if held > size // 100 or allowance(connection)[0] < size:
+        connection.execute(f"set memory_limit = '{max(size - held, size // 4)}B'")
 
 
 def limit_allowing(size: int) -> int:
