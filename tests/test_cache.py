@@ -8,11 +8,13 @@ import signal
 import subprocess
 import time
 
+import duckdb
 import pytest
 
 from fixtures.synthetic_gpu import Job
 from tests.support import TRACESQL, Recorder, cli, load, span, value, write_trace
 from tracesql import TracesqlError
+from tracesql.ingest import arrays
 from tracesql.store import reading, sealed
 from tracesql.store.cache import Cache
 
@@ -101,6 +103,35 @@ def test_a_full_cache(trace, cache, monkeypatch, loaded_before):
     with load(trace, reporter=reporter) as session:
         assert session.sql(STEP_TOTAL).fetchall() == [(GPU_NS,)]
     assert ["No space left" in note for note in reporter.notes] == [True]
+
+
+def test_a_cache_that_fills_while_a_stage_is_streamed(trace, cache, monkeypatch):
+    load(trace).close()
+    put = sealed.SealedFolder.put
+
+    def put_nowhere_if_in_cache(self, name, write):
+        if self.path.is_relative_to(cache) and name == "0-tree":
+            write(cache / "absent" / name)
+        return put(self, name, write)
+
+    monkeypatch.setattr(arrays, "BLOCK_ROWS", 2)
+    monkeypatch.setattr(sealed.SealedFolder, "put", put_nowhere_if_in_cache)
+    assert value(trace, STEP_TOTAL) == GPU_NS
+
+
+def test_an_interrupted_stream_is_not_taken_for_a_failed_write():
+    with duckdb.connect() as db, pytest.raises(duckdb.InterruptException):
+        for _ in arrays.fetch(db, "from range(1_000_000_000)"):
+            db.interrupt()
+
+
+def test_a_stage_that_is_built_again_fits_those_built_from_it(tmp_path, cache):
+    frames = [span(f"f.py({n}): f", n, 1, "python_function") for n in range(100_000)]
+    path = write_trace(tmp_path / "t.json", frames)
+    for _ in range(3):
+        assert value(path, "select count(*) from python_frames where line * 1000 = start_ns") == len(frames)
+        for file in [*cache.glob("*/0-frame_names.*"), *cache.glob("*/0-python_frames.*")]:
+            file.unlink()
 
 
 def test_a_cache_folder_that_cannot_be_made(trace, monkeypatch):

@@ -64,7 +64,7 @@ def test_a_memory_limit_refuses_only_what_cannot_spill(tmp_path, monkeypatch):
 def test_the_limit_that_a_refusal_names_is_enough(tmp_path, size):
     limit = f"{engine.limit_allowing(size)}B"
     with engine.connect(tmp_path, limit) as db, engine.connect(tmp_path, limit) as idle:
-        engine.make_room(db, idle)
+        engine.make_room(db, engine.allowance(db)[0], idle)
         assert size <= engine.allowance(db)[0] <= 1.1 * size
 
 
@@ -78,6 +78,13 @@ def test_tables_are_built_in_the_memory_that_the_user_has_left(tmp_path, monkeyp
         session.sql("create table mine as select hash(range) from range(20_000_000)")
         session.sql("from critical_path")
     assert allowed[-1] < allowed[0] - 150 * 10**6
+
+
+@pytest.mark.parametrize("size", ["-1", "20MB"])
+def test_a_limit_that_sql_sets_does_not_bind_the_building_of_tables(tmp_path, size):
+    with load(write_trace(tmp_path / "t.json", FILLER)) as session:
+        session.sql(f"set memory_limit = '{size}'")
+        assert session.sql("select count(depth) from events").fetchall() == [(5000,)]
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="only Linux binds a process to cores")

@@ -54,10 +54,9 @@ def allowance(connection: Connection) -> tuple[int, int]:
     return size, threads
 
 
-def make_room(connection: Connection, idle: Connection) -> None:
-    """Leaves `connection` what an idle instance with the same limit does not hold, as for a user's tables."""
+def make_room(connection: Connection, size: int, idle: Connection) -> None:
+    """Leaves `connection` its `size`, less what an idle instance holds, as for a user's tables."""
     with idle.cursor() as cursor:
-        size, _ = allowance(cursor)
         ((held,),) = cursor.execute("select sum(memory_usage_bytes) from duckdb_memory()").fetchall()
     # DuckDB rounds down the limit that it reports, so setting it again for nothing would lower it.
     if held > size // 100 or allowance(connection)[0] < size:

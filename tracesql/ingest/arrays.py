@@ -3,9 +3,10 @@
 Arrays are made from buffers, since pyarrow's own conversions import pandas if it is installed, which is slow.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import Any
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -13,18 +14,27 @@ from numpy.typing import NDArray
 from tracesql.engine import Connection
 
 BLOCK_ROWS = 1 << 16
+_ERRORS = {
+    "INTERRUPT Error": duckdb.InterruptException,
+    "IO Error": duckdb.IOException,
+    "Out of Memory Error": duckdb.OutOfMemoryException,
+}
 
 Columns = dict[str, NDArray[Any]]
 Nullable = tuple[NDArray[Any], NDArray[np.bool_]]  # values, and which of them are not NULL
 
 
-def fetch(db: Connection, select: str) -> Iterator[Columns]:
+def fetch(db: Connection, select: str) -> Generator[Columns, None, None]:
     """The columns of a query that returns integers and booleans and no NULLs, in one block or more."""
     reader = db.sql(select).to_arrow_reader(BLOCK_ROWS)
     types = {field.name: np.dtype(str(field.type)) for field in reader.schema}
     block = None
-    for block in reader:
-        yield {name: _values(block[name], dtype) for name, dtype in types.items()}
+    try:
+        with reader:
+            for block in reader:
+                yield {name: _values(block[name], dtype) for name, dtype in types.items()}
+    except OSError as error:  # as which Arrow reports any of DuckDB's errors
+        raise _ERRORS.get(str(error).partition(":")[0], duckdb.Error)(str(error)) from None
     if block is None:
         yield {name: np.empty(0, dtype) for name, dtype in types.items()}
 

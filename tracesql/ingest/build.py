@@ -46,8 +46,8 @@ class Builder:
 
     def query(self, select: str) -> str:
         """`select`, made ready to run: what it reads is built, and what it calls is defined."""
-        parts = (f"{name} as not materialized ({sql}\n)" for name, sql in self._sources(select).items())
-        return f"with {', '.join(parts) or 'nothing as (select 1)'} from (\n{select}\n)"
+        parts = [f"{name} as not materialized ({sql}\n)" for name, sql in self._sources(select).items()]
+        return f"with {', '.join(parts)} from (\n{select}\n)" if parts else f"{select}\n"
 
     def _sources(self, select: str) -> dict[str, str]:
         """A query for each table or stage that `select` reads, after those that it reads in turn."""
@@ -71,9 +71,10 @@ class Builder:
 
     def _build(self, definition: SqlFile) -> Path:
         select = self.query(definition.body)
-        # Tables are in order. A stage need not be, and so can bound a row group's bytes, for wide args.
         columns = ", ".join(f"{c.sql}::{c.type} as {c.sql}" for c in schema.Table(definition).own_columns)
-        options = "" if columns else ", preserve_order false, row_group_size_bytes '16MB'"
+        # A stage in plain SQL may hold wide args. Only a write in no order can bound a row group's bytes.
+        in_order = columns or definition.get("finished")
+        options = "" if in_order else ", preserve_order false, row_group_size_bytes '16MB'"
 
         def copy(path: Path, db: Connection = self._db, rows: str = select) -> None:
             db.execute(f"""copy (select {columns or "*"} from ({rows})) to {literal(path)}

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from itertools import chain
 
 import pyarrow as pa
@@ -23,9 +23,9 @@ def finish(
 ) -> None:
     """`query` makes a select ready to run. `write` is given a select of the result."""
     own, *beside = map(query, [stage.body, *stage.every("beside")])
-    with _room(db, stage, query), db.cursor() as writer:
+    with _room(db, stage, query), db.cursor() as writer, closing(arrays.fetch(db, own)) as blocks:
         wholes = [arrays.joined(list(arrays.fetch(db, select))) for select in beside]
-        batches = trees.STAGES[stage.name](arrays.fetch(db, own), *wholes)
+        batches = trees.STAGES[stage.name](blocks, *wholes)
         first = next(batches)
         with streaming(writer, "finished", first.schema, _cut(chain([first], batches))):
             write(writer, "from finished")

@@ -72,7 +72,7 @@ class Records:
         self._folder = folder
         self._written = 0
         self._notes: Counter[tuple[Severity, str, str]] = Counter()
-        self._failure: BaseException | None = None
+        self._too_deep = False
         self._redacted: set[int] = set()
 
     def add(self, select: str) -> None:
@@ -84,8 +84,8 @@ class Records:
             self._write(_STORE.format(select=complete, vet=vet, suspect=_SUSPECT), keep=self.files)
         finally:
             self.db.remove_function(vet)
-        if self._failure:
-            raise self._failure
+        if self._too_deep:
+            raise limits.too_deep()
 
     def replace(self, select: str) -> None:
         """Replaces the records with the rows of a query on them, which has every column."""
@@ -146,7 +146,7 @@ class Records:
             recorded = json.loads(args)
             clean = secrets.redact(recorded)
         except (TracesqlError, RecursionError):
-            self._failure = limits.too_deep()
+            self._too_deep = True
             return "{}"
         except ValueError:  # a number that Python cannot read, so the rest cannot be vetted
             recorded, clean = None, secrets.REDACTED

@@ -1,4 +1,4 @@
--- Has args that may hold a secret vetted in Python.
+-- Hands Python the args that may hold a secret, to be vetted.
 select
     seq, phase, kind, category, name, pid, tid, ts_ns, dur_ns, ref, correlation,
     case

@@ -30,6 +30,7 @@ class Workshop:
         self._claim = _claim(self.scratch)
         self.idle: Connection | None = None  # another instance, which waits while this one works
         self._db: Connection | None = None
+        self._allowance = (0, 0)
         self._stopping = False
         # Not on garbage collection: a result can outlive its session, and reads these files when fetched.
         atexit.register(self.close)
@@ -45,10 +46,12 @@ class Workshop:
 
         if not self._db:
             _sweep(self.scratch.parent)
-        # Apart from the session's connection, so that what users create or set cannot change a table.
-        db = self._db = self._db or engine.connect(self.scratch / "building", self._memory_limit)
+            # Apart from the session's connection, so that what users create or set cannot change a table.
+            self._db = engine.connect(self.scratch / "building", self._memory_limit)
+            self._allowance = engine.allowance(self._db)
+        db, (size, threads) = self._db, self._allowance
         if self.idle:
-            engine.make_room(db, self.idle)
+            engine.make_room(db, size, self.idle)
         running: set[Connection] = set()
         lock = threading.Lock()
 
@@ -62,7 +65,6 @@ class Workshop:
                     with lock:
                         running.remove(cursor)
 
-        size, threads = engine.allowance(db)
         # One more worker than cores, since each spends some of its time waiting for the GIL.
         workers = min(threads + (threads > 1), size // _BYTES_PER_WORKER, len(items))
         with ThreadPoolExecutor(workers or 1) as pool:

@@ -52,9 +52,9 @@ def parse(source: Input, layout: Layout, records: Records) -> Outcome:
     return _parse(source, layout, times.decimals(layout), records)
 
 
-def _parse(source: Input, layout: Layout, reading: times.Times, records: Records) -> Outcome:
+def _parse(source: Input, layout: Layout, timing: times.Times, records: Records) -> Outcome:
     fields = _KINETO_FIELDS if layout.is_kineto else _ALL_FIELDS
-    select = _PARSE.format(times=reading, **fields)
+    select = _PARSE.format(times=timing, **fields)
     cutter = Cutter(text.chunks(source), layout)
     endings: list[Salvage] = []
 

@@ -23,7 +23,7 @@ def suit_doubles(layout: Layout) -> bool:
 
 
 def doubles() -> Times:
-    """A tenth quicker than `decimals`. The parse fails with `TOO_WIDE` where it would lose a digit."""
+    """A tenth quicker than `decimals`. The parse fails with `TOO_WIDE` where it would lose a nanosecond."""
 
     def ns(us: str) -> str:
         return f"""case when abs({us}) >= {_DOUBLE_US} then error('{TOO_WIDE}')

@@ -1,6 +1,6 @@
 -- summary: `gpu_work` with its event, step, op and launch.
 -- offers: id, kind, name, short_name, family, device, stream, start_ns, end_ns, dur_ns, step, op_id, op_name,
---   registers_per_thread, shared_memory_bytes, recorded_occupancy, direction, pageable, bytes
+--   registers_per_thread, shared_memory_bytes, recorded_occupancy
 with wanted as materialized (
     select id, seq from tree where id in (select op_id from links union all select launch_id from links)
 ), names as materialized (

@@ -6,7 +6,7 @@
 -- column: end_ns BIGINT  From the trace's first event.
 -- column: dur_ns BIGINT  Time on the host.
 -- column: self_ns BIGINT  `dur_ns` less the ops, annotations and runtime calls beneath it. As in torch's
---   `key_averages()`, Python frames are not subtracted.
+--   `key_averages()`, Python frames and `nccl:` ranges are not subtracted.
 -- column: gpu_ns BIGINT  The summed duration of the GPU work launched at or beneath it.
 -- column: self_gpu_ns BIGINT  The part of `gpu_ns` that no op beneath it launched.
 -- column: step BIGINT  The step in which it starts.

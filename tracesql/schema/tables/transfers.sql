@@ -16,5 +16,4 @@
 -- column: op_name VARCHAR  That op's name.
 -- draft: gpu_spans where kind in ('memcpy', 'memset')
 -- draft: gpu_work where kind in ('memcpy', 'memset')
--- draft: linked_work where kind <> 'kernel'
 select * from linked_work where kind <> 'kernel' order by id
