@@ -13,7 +13,7 @@ Relation = duckdb.DuckDBPyRelation
 # Of a limit on the process, Python, its libraries and the buffers that DuckDB does not count take this much.
 _UNCOUNTED_BYTES = 300 * 10**6
 _COUNTED_SHARE = 0.9  # of the rest
-_LEAST_BYTES = 500 * 10**6
+LEAST_BYTES = 500 * 10**6
 _BYTES_PER_THREAD = 200 * 10**6
 
 
@@ -32,7 +32,7 @@ def connect(spill_folder: Path, memory_limit: str | None = None) -> Connection:
         }
     )
     limit, threads = allowance(connection)
-    limit = _bytes(connection, memory_limit) if memory_limit else max(limit, _LEAST_BYTES)
+    limit = limit_bytes(connection, memory_limit) if memory_limit else max(limit, LEAST_BYTES)
     share = int((limit - _UNCOUNTED_BYTES) * _COUNTED_SHARE)
     threads = max(1, min(threads, cores(), share // _BYTES_PER_THREAD))
     # DuckDB's progress bar would go to stdout. Cursors start without it.
@@ -68,11 +68,11 @@ def limit_allowing(size: int) -> int:
     return _UNCOUNTED_BYTES + int(1.1 * size / _COUNTED_SHARE)
 
 
-def _bytes(connection: Connection, size: str) -> int:
+def limit_bytes(connection: Connection, size: str) -> int:
     try:
         ((count,),) = connection.execute("select parse_formatted_bytes(?)", [size]).fetchall()
     except duckdb.Error:
         raise UsageError(f"{size!r} is not a size", "write it as 800MB or 2GB") from None
-    if count < _LEAST_BYTES:
-        raise UsageError(f"a memory limit of {size} is too low", f"allow {_LEAST_BYTES // 10**6}MB or more")
+    if count < LEAST_BYTES:
+        raise UsageError(f"a memory limit of {size} is too low", f"allow {LEAST_BYTES // 10**6}MB or more")
     return int(count)

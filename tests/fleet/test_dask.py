@@ -126,7 +126,7 @@ def test_a_passing_fault_is_tried_again_and_other_code_is_refused(tmp_path, monk
     worker = ["--nthreads", 1, "--no-nanny", *preloading(tmp_path, failing_once)]
     with cluster(tmp_path / "dask", worker) as dask:
         assert len(export(GPU, to=tmp_path / "lake", tables=["kernels"], scheduler=dask.address).added) == 1
-        monkeypatch.setattr("tracesql.export.cluster._code_digest", lambda: "another", raising=False)
+        monkeypatch.setattr("tracesql.export.worker_side.code_digest", lambda: "another")
         with pytest.raises(TracesqlError, match="has another tracesql"):
             export(GPU, to=tmp_path / "other", scheduler=dask.address)
     assert not (tmp_path / "other").exists()

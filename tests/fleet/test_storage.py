@@ -170,6 +170,15 @@ def test_faults_are_told_plainly(storage):
     assert storage.fs.find("fleet/f") == ["fleet/f/notes.txt"]
 
 
+def test_a_file_that_an_export_has_lost_is_named(s3, tmp_path):
+    export(tiny(tmp_path / "t.json", 1), to="s3://fleet/holed", tables=["kernels"])
+    (file,) = s3.fs.find("fleet/holed/kernels")
+    s3.fs.rm(file)
+    done = cli("query", "from kernels", "s3://fleet/holed")
+    assert (done.returncode, len(done.stderr.splitlines())) == (3, 1)
+    assert file in done.stderr
+
+
 def test_the_server_checks_credentials_and_none_is_shown(s3):
     export(GPU, to="s3://fleet/g", tables=["kernels"])
     held = s3.fs.find("fleet/g")

@@ -15,6 +15,8 @@ from tracesql.reporter import Advance, Reporter
 _PROGRESS_DELAY_S = 0.4
 # DuckDB wraps a failed write, as on a full disk, in its own workings and sometimes in JSON.
 _FAILED_WRITE = re.compile(r'\w+ Error: .*Could not write file \\?"(.*?)\\?": ([\w /]+).*', re.DOTALL)
+# It also quotes the whole traceback of an fsspec file system that raises in a query.
+_QUOTED_FAILURE = re.compile(r"(?s)Traceback \(most recent call last\):.*\n([\w.]+: [^\n]+)")
 
 
 class Exit(IntEnum):
@@ -40,6 +42,10 @@ def show_error(error: BaseException) -> None:
     elif isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryException":
         say("error", "out of memory, for work that cannot spill to disk")
         say("hint", "raise --memory-limit, which by default is 80% of the machine's or container's memory")
+    elif "duckdb" in type(error).__module__ and (quoted := _QUOTED_FAILURE.search(str(error))):
+        from tracesql.readers.secrets import redact
+
+        say("error", f"a file cannot be read: {redact(quoted[1])}")
     elif "duckdb" in type(error).__module__:
         say("error", _plain(_without_line_number(error)).strip().replace("\t", " "))
     elif os.environ.get("TRACESQL_DEBUG"):

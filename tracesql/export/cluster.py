@@ -1,19 +1,15 @@
 """Converts traces on a Dask cluster's workers, which read the sources and write the Parquet themselves."""
 
 import logging
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
-import duckdb
-import xxhash
-
 from tracesql.errors import TracesqlError
+from tracesql.export import worker_side
 from tracesql.export.conversion import Converter, Job, Settings, Survey
 from tracesql.export.ledger import Staged
 from tracesql.reporter import Advance, Reporter
@@ -22,10 +18,6 @@ from tracesql.store.sources import Source
 _CONNECT_S = 10
 _QUIET_S = 3  # with no result, after which we ask what the cluster is doing
 _RETRIES = 2  # of a task that raises, which a fault of the trace does not make it do
-_UNPAUSED_SHARE = 0.8  # of a worker's memory limit: Dask pauses it there, and kills it at 95%
-_LEAST_BYTES = 500 * 10**6  # that `engine.connect` accepts
-
-_turns: dict[int, threading.Semaphore] = {}  # in a worker, by how many may convert at once
 
 
 @dataclass(frozen=True)
@@ -57,7 +49,7 @@ class Cluster:
             return self._count_threads() or 1
 
     def survey(self, sources: Sequence[Source]) -> list[Survey]:
-        tasks = [_Task(source.shown, partial(_survey, _portable(source))) for source in sources]
+        tasks = [_Task(source.shown, partial(worker_side.survey, _portable(source))) for source in sources]
         surveys = []
         for source, result in zip(sources, self._run(tasks, lambda _: None), strict=True):
             if isinstance(result, TracesqlError):
@@ -71,7 +63,7 @@ class Cluster:
         tasks = [
             _Task(
                 job.trace.path,
-                partial(_stage, replace(job, source=_portable(job.source))),
+                partial(worker_side.stage, replace(job, source=_portable(job.source))),
                 self._readers[job.source],
             )
             for job in jobs
@@ -114,7 +106,7 @@ class Cluster:
 
         def submit(n: int, worker: str | None) -> None:
             future = self._client.submit(
-                partial(_convert, tasks[n].work, self._settings, _code_digest()),
+                partial(worker_side.convert, tasks[n].work, self._settings, worker_side.code_digest()),
                 pure=False,
                 retries=_RETRIES,
                 workers=worker,
@@ -180,49 +172,3 @@ def _failing(name: str) -> Iterator[None]:
 
 def _portable(source: Source) -> Source:
     return replace(source, path=source.path.absolute())
-
-
-@cache
-def _code_digest() -> str:
-    """Of the files that have a say in the rows. Dask compares the versions of its own packages only."""
-    package, digest = Path(__file__).parent.parent, xxhash.xxh3_64()
-    for part in ("readers", "schema", "ingest", "store", "export"):
-        for file in sorted((package / part).rglob("*")):
-            if file.suffix in (".py", ".sql"):
-                digest.update(file.read_bytes())
-    return digest.hexdigest()
-
-
-def _convert(work: Callable[[Converter], object], settings: Settings, code_digest: str) -> object:
-    """Runs on a worker, whose threads share its memory."""
-    from distributed import get_worker
-    from distributed.system import MEMORY_LIMIT
-
-    worker = get_worker()
-    if code_digest != _code_digest():
-        raise TracesqlError(
-            f"the worker {worker.address} has another tracesql than this one",
-            "install the same one everywhere, and start the workers again",
-        )
-    size = int((worker.memory_manager.memory_limit or MEMORY_LIMIT) * _UNPAUSED_SHARE)
-    if settings.memory_limit:
-        with duckdb.connect() as db:
-            ((asked,),) = db.execute("select parse_formatted_bytes(?)", [settings.memory_limit]).fetchall()
-        size = min(size, asked)
-    size = max(size, _LEAST_BYTES)
-    at_once = min(worker.state.nthreads, size // _LEAST_BYTES)
-    with (
-        _turns.setdefault(at_once, threading.Semaphore(at_once)),
-        closing(Converter(replace(settings, memory_limit=f"{size // at_once}B"))) as converter,
-    ):
-        return work(converter)
-
-
-def _survey(source: Source, converter: Converter) -> tuple[Survey, str]:
-    from distributed import get_worker
-
-    return converter.survey([source])[0], get_worker().address
-
-
-def _stage(job: Job, converter: Converter) -> Staged | TracesqlError:
-    return converter.stage([job], lambda _: None)[0]
