@@ -15,7 +15,7 @@ from tracesql.readers.records import Records
 
 
 def load(source: Input, name: str, db: Connection, shelf: Shelf, scratch: Path) -> Facts:
-    records = Records(db, scratch)
+    records = Records(db, scratch, source.size)
     reading = formats.read(source, name, records)
     times, dur_ns = clock.settle(records)
     header = reading.header

@@ -66,8 +66,10 @@ class Tally:
 class Records:
     """One trace's records as Parquet files, seen by `db` as the view `records`, and notes on reading them."""
 
-    def __init__(self, db: Connection, folder: Path) -> None:
+    def __init__(self, db: Connection, folder: Path, source_bytes: int = 0) -> None:
         self.db = db
+        # Large groups are quicker to write, but the last is written on one core, which slows a small file.
+        self._group_rows = min(max(source_bytes // 2048, 32_768), 122_880)
         self.files: list[Path] = []
         self._folder = folder
         self._written = 0
@@ -136,7 +138,7 @@ class Records:
         self.db.execute(f"""copy ({select}) to {literal(file)}
             (format parquet, compression zstd, compression_level -1, preserve_order false,
             dictionary_size_limit 2000, write_bloom_filter false,
-            row_group_size 32768, row_group_size_bytes '64MB')""")
+            row_group_size {self._group_rows}, row_group_size_bytes '64MB')""")
         self.files = [*keep, file]
         self.db.execute(f"create or replace temp view records as from {parquet_scan(self.files)}")
         self.__dict__.pop("census", None)
