@@ -8,11 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-from tracesql import schema
+from tracesql import engine, schema
 from tracesql.engine import Connection
 from tracesql.facts import Facts
 from tracesql.sqltext import SqlFile, literal, names_read, parquet_scan
 
+_AMPLE_BYTES = 4 * 10**9
 _COMMENT = re.compile(r"--.*")
 
 
@@ -75,11 +76,14 @@ class Builder:
         # A stage in plain SQL may hold wide args. Only a write in no order can bound a row group's bytes.
         in_order = columns or definition.get("finished")
         options = "" if in_order else ", preserve_order false, row_group_size_bytes '16MB'"
+        # `ingest` copies large row groups a fifth faster, but with wide args they take much memory.
+        group_rows = 122_880 if columns and engine.allowance(self._db)[0] > _AMPLE_BYTES else 32_768
 
         def copy(path: Path, db: Connection = self._db, rows: str = select) -> None:
             db.execute(f"""copy (select {columns or "*"} from ({rows})) to {literal(path)}
                 (format parquet, compression zstd, compression_level -1, parquet_version v2,
-                write_bloom_filter false, dictionary_size_limit 4000, row_group_size 32768{options})""")
+                write_bloom_filter false, dictionary_size_limit 4000,
+                row_group_size {group_rows}{options})""")
 
         if not definition.get("finished"):
             return self._shelf.put(definition.name, copy)
