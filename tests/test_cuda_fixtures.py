@@ -2,7 +2,6 @@
 
 import csv
 import json
-from functools import cache
 
 import pytest
 
@@ -15,18 +14,9 @@ CUDA = FIXTURES / "cuda"
 TORCH = ["training", "products", "graph", "compiled", "nccl"]
 
 
-@pytest.fixture(scope="module")
-def opened():
-    sessions = []
-
-    @cache
-    def open_once(trace):
-        sessions.append(load(CUDA / f"{trace}.json.gz"))
-        return sessions[-1]
-
-    yield open_once
-    for session in sessions:
-        session.close()
+@pytest.fixture
+def opened(opened):
+    return lambda trace: opened(CUDA / f"{trace}.json.gz")
 
 
 @pytest.fixture

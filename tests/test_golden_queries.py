@@ -9,7 +9,6 @@ import io
 import json
 import os
 from collections import Counter
-from functools import cache
 from itertools import pairwise
 
 import pytest
@@ -17,27 +16,13 @@ import pytest
 from fixtures import synthetic_inference
 from fixtures.synthetic_gpu import ACTIVATION_BYTES, Job
 from fixtures.timeline import LAUNCH_NS
-from tests.support import FIXTURES, ROOT, load
+from tests.support import FIXTURES, ROOT
 from tracesql.session import canned
 
 GOLDEN = sorted((ROOT / "tests/golden").glob("*.csv"))
 JOB = Job()
 WORK = JOB.run().work
 KERNELS = [work for work in WORK if work.kind == "kernel"]
-
-
-@pytest.fixture(scope="module")
-def opened():
-    sessions = []
-
-    @cache
-    def open_once(trace):
-        sessions.append(load(ROOT / trace))
-        return sessions[-1]
-
-    yield open_once
-    for session in sessions:
-        session.close()
 
 
 @pytest.fixture

@@ -79,18 +79,19 @@ class Builder:
         # `ingest` copies large row groups a fifth faster, but with wide args they take much memory.
         group_rows = 122_880 if columns and engine.allowance(self._db)[0] > _AMPLE_BYTES else 32_768
 
-        def copy(path: Path, db: Connection = self._db, rows: str = select) -> None:
+        def copy(path: Path, db: Connection, rows: str) -> None:
             db.execute(f"""copy (select {columns or "*"} from ({rows})) to {literal(path)}
                 (format parquet, compression zstd, compression_level -1, parquet_version v2,
                 write_bloom_filter false, dictionary_size_limit 4000,
                 row_group_size {group_rows}{options})""")
 
         if not definition.get("finished"):
-            return self._shelf.put(definition.name, copy)
+            return self._shelf.put(definition.name, lambda path: copy(path, self._db, select))
         from tracesql.ingest.finishing import finish
 
         return self._shelf.put(
-            definition.name, lambda path: finish(self._db, definition, self.query, partial(copy, path))
+            definition.name,
+            lambda path: finish(self._db, definition, select, self.query, partial(copy, path)),
         )
 
 

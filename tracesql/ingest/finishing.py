@@ -19,10 +19,14 @@ _one_at_a_time = threading.Lock()
 
 
 def finish(
-    db: Connection, stage: SqlFile, query: Callable[[str], str], write: Callable[[Connection, str], None]
+    db: Connection,
+    stage: SqlFile,
+    own: str,
+    query: Callable[[str], str],
+    write: Callable[[Connection, str], None],
 ) -> None:
-    """`query` makes a select ready to run. `write` is given a select of the result."""
-    own, *beside = map(query, [stage.body, *stage.every("beside")])
+    """`own` is the stage's select, and `query` readies any other. `write` gets a select of the result."""
+    beside = [query(select) for select in stage.every("beside")]
     with _room(db, stage, query), db.cursor() as writer, closing(arrays.fetch(db, own)) as blocks:
         wholes = [arrays.joined(list(arrays.fetch(db, select))) for select in beside]
         batches = trees.STAGES[stage.name](blocks, *wholes)
